@@ -1,0 +1,184 @@
+//! The query database and its inputs: files and packages.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use salsa::Setter;
+
+use crate::{DefId, Symbol};
+
+/// Gives the text at a path, or the reason why it cannot be read.
+pub type Reader = Arc<dyn Fn(&Path) -> Result<Cow<'static, str>, String> + Send + Sync>;
+
+/// A path that the compiler has asked for, whether or not it exists.
+#[salsa::input(debug)]
+pub struct File {
+    #[returns(deref)]
+    pub path: PathBuf,
+    /// The text, or the reason why it cannot be read.
+    pub contents: Result<Cow<'static, str>, String>,
+}
+
+impl File {
+    /// The text; empty if the file cannot be read.
+    pub fn text(self, db: &dyn Db) -> &str {
+        self.contents(db).as_deref().unwrap_or_default()
+    }
+}
+
+/// One tree of modules that is compiled as a whole: a library, a program or `std`.
+#[salsa::input(debug)]
+pub struct Package {
+    #[returns(copy)]
+    pub root: DefId,
+    #[returns(copy)]
+    pub root_file: File,
+    #[returns(copy)]
+    pub kind: PackageKind,
+    /// Every package but `std` lists `std` here.
+    #[returns(deref)]
+    pub dependencies: Vec<Dependency>,
+    /// What `#[cfg]` sees: `test`, `feature = "x"` and the like.
+    #[returns(deref)]
+    pub cfg: Vec<(Symbol, Option<Symbol>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PackageKind {
+    Std,
+    Library,
+    Program,
+}
+
+/// A package, under the name that its dependent's code uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dependency {
+    pub name: Symbol,
+    pub package: Package,
+}
+
+#[salsa::db]
+pub trait Db: salsa::Database {
+    fn database(&self) -> &Database;
+}
+
+impl dyn Db + '_ {
+    /// The file at `path`, which is read the first time that anyone asks.
+    pub fn file(&self, path: &Path) -> File {
+        let shared = &self.database().shared;
+        let known = shared.files.lock().get(path).copied();
+        known.unwrap_or_else(|| {
+            let contents = (shared.reader)(path);
+            let mut files = shared.files.lock();
+            *files
+                .entry(path.to_owned())
+                .or_insert_with(|| File::new(self, path.to_owned(), contents))
+        })
+    }
+
+    /// The package that holds `def`.
+    pub fn package_of(&self, def: DefId) -> Package {
+        self.database().shared.packages.read()[&def.package_root()]
+    }
+
+    /// The table of functions through which a stage calls a later one.
+    pub fn hooks<T: Any>(&self) -> &T {
+        let mut tables = self.database().shared.hooks.iter();
+        tables.find_map(|table| table.downcast_ref()).expect("the driver installs every hook table")
+    }
+}
+
+/// The one database type. A clone is a handle to the same storage, for another thread.
+#[salsa::db]
+#[derive(Clone)]
+pub struct Database {
+    storage: salsa::Storage<Self>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    reader: Reader,
+    hooks: Vec<Box<dyn Any + Send + Sync>>,
+    files: Mutex<FxHashMap<PathBuf, File>>,
+    packages: RwLock<FxHashMap<DefId, Package>>,
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn database(&self) -> &Database {
+        self
+    }
+}
+
+impl Database {
+    /// `on_event` sees every query that runs, which is how tests count them.
+    pub fn new(
+        reader: Reader,
+        hooks: Vec<Box<dyn Any + Send + Sync>>,
+        on_event: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>,
+    ) -> Self {
+        let shared = Shared { reader, hooks, files: Mutex::default(), packages: RwLock::default() };
+        Self { storage: salsa::Storage::new(on_event), shared: Arc::new(shared) }
+    }
+
+    /// Declares the package rooted at `root`, or updates it where it differs.
+    pub fn set_package(
+        &mut self,
+        root: DefId,
+        root_file: &Path,
+        kind: PackageKind,
+        dependencies: Vec<Dependency>,
+        cfg: Vec<(Symbol, Option<Symbol>)>,
+    ) -> Package {
+        let root_file = <dyn Db>::file(self, root_file);
+        let known = self.shared.packages.read().get(&root).copied();
+        let Some(package) = known else {
+            let package = Package::new(self, root, root_file, kind, dependencies, cfg);
+            self.shared.packages.write().insert(root, package);
+            return package;
+        };
+        if (package.root_file(self), package.kind(self)) != (root_file, kind) {
+            package.set_root_file(self).to(root_file);
+            package.set_kind(self).to(kind);
+        }
+        if package.dependencies(self) != dependencies || package.cfg(self) != cfg {
+            package.set_dependencies(self).to(dependencies);
+            package.set_cfg(self).to(cfg);
+        }
+        package
+    }
+
+    /// Every file that has been asked for, in no particular order.
+    pub fn files(&self) -> Vec<File> {
+        self.shared.files.lock().values().copied().collect()
+    }
+
+    /// Reads `file` again. Returns whether it changed.
+    pub fn reload(&mut self, file: File) -> bool {
+        let contents = (self.shared.reader)(file.path(self));
+        let changed = *file.contents(self) != contents;
+        if changed {
+            file.set_contents(self).to(contents);
+        }
+        changed
+    }
+}
+
+/// Maps `items` on every thread of the pool, keeping their order.
+///
+/// Call it outside queries only: what the workers read is not recorded for the caller.
+pub fn par_map<T: Sync, R: Send>(
+    db: &dyn Db,
+    items: &[T],
+    map: impl Fn(&dyn Db, &T) -> R + Send + Sync,
+) -> Vec<R> {
+    items.par_iter().map_with(db.database().clone(), |db, item| map(db, item)).collect()
+}

@@ -1,0 +1,1 @@
+//! The one analysis for borrowing and escape.

@@ -1,0 +1,1 @@
+//! Plain translations of LIR: Cranelift objects, C and LLVM IR.

@@ -1,0 +1,8 @@
+//! Errors and warnings as data, and their rendering.
+//!
+//! Invariant: a [`Diagnostic`] made inside a query holds [`Location::Site`]s, which do not move
+//! when other items are edited. They become lines and columns only when it is rendered.
+
+mod diagnostic;
+
+pub use diagnostic::{Code, Diagnostic, Edit, Fix, Label, Location, Note, NoteKind, Severity};

@@ -1,0 +1,1 @@
+//! Searchable HTML documentation.

@@ -1,0 +1,1 @@
+//! Evaluates constants by interpreting LIR.

@@ -1,0 +1,1 @@
+//! Items, resolved names, expanded macros and desugared bodies.

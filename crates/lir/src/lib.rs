@@ -1,0 +1,1 @@
+//! The low-level SSA form, its verifier and its optimiser.

@@ -1,0 +1,1 @@
+//! Translates instances to LIR.

@@ -1,0 +1,1 @@
+//! Generic control-flow graphs over places, with moves checked and drops made explicit.

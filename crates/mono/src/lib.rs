@@ -1,0 +1,1 @@
+//! Instances, their call graph, shims and layouts.

@@ -1,0 +1,1 @@
+//! Manifests, dependency resolution and lock files.

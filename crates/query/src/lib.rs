@@ -1,0 +1,63 @@
+//! `#[query]`: a salsa tracked function whose key is any `'static` value.
+//!
+//! Salsa takes a lone argument for one of its own structs, and interns the arguments only when
+//! there are several. Our keys (`DefId`, `Ty`, instances) are interned outside salsa, so the
+//! attribute adds a unit argument behind the caller's back.
+
+use proc_macro::TokenStream;
+use quote::{format_ident, quote};
+use syn::{FnArg, ItemFn, Path, ReturnType, parse_macro_input};
+
+/// Memoises `fn name(db: &dyn Db, keys..) -> T`, which callers then see as returning `&T`.
+///
+/// `#[query(copy)]` returns `T` itself. `#[query(on_cycle = f)]` gives every query on a cycle the
+/// value `f(db, keys..)`; without it a cycle panics.
+#[proc_macro_attribute]
+pub fn query(options: TokenStream, item: TokenStream) -> TokenStream {
+    let (mut copy, mut on_cycle) = (false, None::<Path>);
+    let parser = syn::meta::parser(|meta| {
+        if meta.path.is_ident("copy") {
+            copy = true;
+        } else if meta.path.is_ident("on_cycle") {
+            on_cycle = Some(meta.value()?.parse()?);
+        } else {
+            return Err(meta.error("expected `copy` or `on_cycle = function`"));
+        }
+        Ok(())
+    });
+    parse_macro_input!(options with parser);
+    expand(parse_macro_input!(item as ItemFn), copy, on_cycle)
+}
+
+fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block, .. } = function;
+    let ReturnType::Type(_, value) = &sig.output else {
+        return quote!(compile_error!("a query returns a value");).into();
+    };
+    let (name, inputs) = (&sig.ident, sig.inputs.iter());
+    let memo = format_ident!("{name}_query");
+    let types: Vec<_> = (sig.inputs.iter().skip(1))
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&typed.ty) } else { None })
+        .collect();
+    let keys: Vec<_> = (0..types.len()).map(|index| format_ident!("key{index}")).collect();
+    let (mode, result) =
+        if copy { (quote!(copy), quote!(#value)) } else { (quote!(ref), quote!(&#value)) };
+    let cycle_option = on_cycle.as_ref().map(|_| quote!(, cycle_result = recover));
+    let recover = on_cycle.map(|fallback| {
+        quote! {
+            fn recover(db: &dyn Db, _: salsa::Id, #(#keys: #types,)* _: ()) -> #value {
+                #fallback(db, #(#keys),*)
+            }
+        }
+    });
+    quote! {
+        #(#attrs)*
+        #vis fn #name(db: &dyn Db, #(#keys: #types),*) -> #result {
+            #recover
+            #[salsa::tracked(returns(#mode) #cycle_option)]
+            fn #memo(#(#inputs,)* _unit: ()) -> #value #block
+            #memo(db, #(#keys,)* ())
+        }
+    }
+    .into()
+}

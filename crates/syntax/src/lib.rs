@@ -1,0 +1,1 @@
+//! Text to tokens and flat syntax trees, with error recovery.

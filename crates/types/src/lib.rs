@@ -1,0 +1,1 @@
+//! Types, signatures, the trait solver and the checks on items.
