@@ -50,13 +50,14 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
             }
         }
     });
+    let (unit_parameter, unit) = (!keys.is_empty()).then(|| (quote!(_unit: ()), quote!(()))).unzip();
     quote! {
         #(#attrs)*
         #vis fn #name(db: &dyn Db, #(#keys: #types),*) -> #result {
             #recover
             #[salsa::tracked(returns(#mode) #cycle_option)]
-            fn #memo(#(#inputs,)* _unit: ()) -> #value #block
-            #memo(db, #(#keys,)* ())
+            fn #memo(#(#inputs,)* #unit_parameter) -> #value #block
+            #memo(db, #(#keys,)* #unit)
         }
     }
     .into()
