@@ -166,7 +166,7 @@ impl Database {
         let contents = (self.shared.reader)(file.path(self));
         let changed = *file.contents(self) != contents;
         if changed {
-            file.set_contents(self).to(contents);
+            drop(file.set_contents(self).to(contents));
         }
         changed
     }
