@@ -1,1 +1,12 @@
 //! Type inference for bodies, closure captures and exhaustiveness.
+//!
+//! Invariants:
+//! - A body is inferred from the signatures of other items alone, never from their bodies. The one
+//!   exception is an auto trait of another item's `impl Trait`, which is checked in a later query.
+//! - A wrong expression gets the error type, which fits everywhere, so one mistake gives one error.
+
+mod result;
+
+pub use result::{
+    Adjust, Adjustment, BindingMode, Callable, FieldCall, Inference, ItemRef, Resolution,
+};
