@@ -8,6 +8,7 @@
 
 mod db;
 mod def;
+pub mod graph;
 pub mod intern;
 mod span;
 mod symbol;
