@@ -1,1 +1,24 @@
-//! The low-level SSA form, its verifier and its optimiser.
+//! The low-level SSA form (LIR), its printer, its verifier and its optimiser.
+//!
+//! Invariants:
+//! - Every value is a scalar. An aggregate is several values, or bytes behind a pointer.
+//! - There is one calling convention, the platform's C one applied to scalars. Lowering has already
+//!   turned C structs, strings and slices into scalars, so a backend classifies nothing.
+//! - Code holds no file name, line or column. Instructions carry item-relative [`Position`]s, and
+//!   panic locations are data of their own, so moving an item changes no function's hash.
+//! - Memory is untyped: any access may alias any other, and only atomics need alignment.
+//! - The functions of a [`Unit`] are *legal*: they use no operation marked "not legal" here, and
+//!   their blocks are all reachable and numbered in reverse postorder.
+
+mod function;
+mod op;
+mod unit;
+
+pub use function::{
+    Block, BlockData, Edge, Function, FunctionFlags, Param, ParamFacts, Pos, Position, Signature,
+    Slot, SlotData, Terminator, Value, ValueData, Values,
+};
+pub use op::{
+    AtomicOp, BinaryOp, Bits, Call, Callee, CastOp, CompareOp, Op, OverflowOp, Type, UnaryOp,
+};
+pub use unit::{Data, DataKind, Declaration, Declared, Linkage, Relocation, Target, Unit};
