@@ -1,1 +1,29 @@
 //! Generic control-flow graphs over places, with moves checked and drops made explicit.
+//!
+//! Invariants of every body that leaves this crate:
+//! - Nothing unwinds, so calls and drops are plain statements.
+//! - A `Drop` statement always runs, on a value that is wholly initialised. Where that depends on
+//!   the path taken, it sits behind a test of a `bool` local.
+//! - Every block is reachable from the entry, and blocks are numbered in reverse postorder.
+//! - A local whose own storage is borrowed has `StorageLive` and `StorageDead` on every path.
+//!   Parameters and the result are live from entry to `Return`. Other locals have no markers.
+//!
+//! Loans are not this crate's business: it checks moves, initialisation, mutability and `unsafe`.
+
+mod body;
+mod builder;
+mod cfg;
+mod place;
+mod statement;
+mod visit;
+
+pub use body::{
+    Block, BlockData, Body, Capture, CaptureMode, ClosureCaptures, Local, LocalDecl, LocalKind,
+};
+pub use builder::BodyBuilder;
+pub use place::{Place, Projection, ProjectionKind};
+pub use statement::{
+    AggregateKind, Argument, BinaryOp, BorrowKind, Call, Callee, CastKind, Const, ConstKind,
+    DropKind, Operand, Rvalue, Statement, StatementKind, Terminator, TerminatorKind, UnaryOp,
+};
+pub use visit::Access;
