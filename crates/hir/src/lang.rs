@@ -116,7 +116,7 @@ lang_items! {
     ManuallyDrop "manually_drop" Struct,
     MaybeUninit "maybe_uninit" Struct,
     NonNull "non_null" Struct,
-    /// `struct Location { file: &str, line: u32, column: u32 }`
+    /// What `#[track_caller]` passes a pointer to.
     Location "location" Struct,
     /// `struct Range<T> { pub start: T, pub end: T }`
     Range "range" Struct,
@@ -147,7 +147,26 @@ lang_items! {
     /// Runs `main`.
     Start "start" Function,
     /// `#[track_caller] fun(message: &str) -> !`
-    Panic "panic" Function,
+    PanicStr "panic_str" Function,
     /// `#[track_caller] fun(index: usize, len: usize) -> !`
-    PanicBounds "panic_bounds" Function,
+    PanicBoundsCheck "panic_bounds_check" Function,
+    /// Each of these is `#[track_caller] fun() -> !`.
+    PanicAddOverflow "panic_add_overflow" Function,
+    PanicSubOverflow "panic_sub_overflow" Function,
+    PanicMulOverflow "panic_mul_overflow" Function,
+    PanicNegOverflow "panic_neg_overflow" Function,
+    PanicShlOverflow "panic_shl_overflow" Function,
+    PanicShrOverflow "panic_shr_overflow" Function,
+    PanicDivOverflow "panic_div_overflow" Function,
+    PanicRemOverflow "panic_rem_overflow" Function,
+    PanicDivZero "panic_div_zero" Function,
+    PanicRemZero "panic_rem_zero" Function,
+    /// `#[track_caller] fun(text: &str) -> *mut u8`: a NUL-terminated copy.
+    CStringNew "c_string_new" Function,
+    /// `fun(copy: *mut u8, len: usize)`
+    CStringFree "c_string_free" Function,
+    /// `#[track_caller] fun(text: *const u8) -> &str`: checks and borrows.
+    StrFromC "str_from_c" Function,
+    /// `fun(text: &str) -> &str`: a copy on the collected heap.
+    StrToHeap "str_to_heap" Function,
 }
