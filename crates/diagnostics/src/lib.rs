@@ -4,5 +4,7 @@
 //! when other items are edited. They become lines and columns only when it is rendered.
 
 mod diagnostic;
+mod suggest;
 
 pub use diagnostic::{Code, Diagnostic, Edit, Fix, Label, Location, Note, NoteKind, Severity};
+pub use suggest::did_you_mean;

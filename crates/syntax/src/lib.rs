@@ -1,1 +1,15 @@
-//! Text to tokens and flat syntax trees, with error recovery.
+//! Text to tokens and flat syntax trees, with error recovery and the built-in macros.
+//!
+//! Invariants:
+//! - Any text gives a tree. What cannot be parsed becomes an `Error` node and a [`SyntaxError`].
+//! - No tree is deeper than a fixed limit, so later passes may recurse over it.
+//! - Nothing here knows of queries or the file system; a [`Host`] answers what macros ask.
+
+pub mod ast;
+mod error;
+mod file;
+mod token;
+
+pub use error::SyntaxError;
+pub use file::{Host, ParsedBody, SourceFile, parse, parse_source};
+pub use token::{Comment, CommentKind, TokenKind, Tokens};
