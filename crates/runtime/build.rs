@@ -1,0 +1,36 @@
+//! Compiles each root in `native/` into an archive that holds one optimised object.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+const ROOTS: [&str; 3] = ["with_collector", "with_custom", "without_collector"];
+
+fn main() {
+    println!("cargo::rerun-if-changed=native");
+    println!("cargo::rerun-if-changed=src/shape.rs");
+    let out = variable("OUT_DIR");
+    for root in ROOTS {
+        let object = Path::new(&out).join(format!("{root}.o"));
+        // Link-time optimisation takes in the little of `core` that is used. Rust's own static
+        // library would add megabytes of compiler built-ins for the linker to read.
+        run(Command::new(variable("RUSTC"))
+            .arg(format!("native/{root}.rs"))
+            .args(["--edition=2024", "--crate-type=staticlib", "--crate-name=riddle_runtime"])
+            .args(["--emit=obj", "--target", &variable("TARGET")])
+            .args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort"])
+            .args(["-Cforce-unwind-tables=yes", "-Crelocation-model=pic", "-o"])
+            .arg(&object));
+        let archiver = env::var("AR").unwrap_or_else(|_| "ar".to_owned());
+        run(Command::new(archiver).arg("crsD").arg(object.with_extension("a")).arg(&object));
+    }
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|error| panic!("cargo sets {name}: {error}"))
+}
+
+fn run(command: &mut Command) {
+    let status = command.status().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(status.success(), "{command:?} failed");
+}

@@ -1,0 +1,55 @@
+/* The collector's interface. A custom runtime defines the first five functions. */
+#ifndef RGC_H
+#define RGC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Once, before any allocation. */
+void rgc_init(void *stack_bottom);
+/* Never null, 16-aligned, never moves. A descriptor is a count followed by that many byte offsets
+   of words that may point into the heap. A null descriptor means that any word may. */
+void *rgc_alloc(size_t size, const uint32_t *descriptor);
+/* Keeps contents and descriptor. */
+void *rgc_realloc(void *ptr, size_t size);
+/* Frees at once; ignores null. */
+void rgc_free(void *ptr);
+/* May do nothing. */
+void rgc_collect(void);
+
+/* Optional: called on each new thread before it runs Riddle code, and after. */
+void rgc_thread_start(void *stack_bottom);
+void rgc_thread_end(void);
+
+/* Optional: fills in the counters that `std::gc::stats` reports. */
+struct rgc_stats {
+    uint64_t collections;
+    uint64_t live_bytes; /* after the last collection */
+    uint64_t heap_bytes;
+    uint64_t total_pause_ns;
+    uint64_t longest_pause_ns;
+};
+void rgc_stats(struct rgc_stats *stats);
+
+/* Supplied by the toolchain, for custom runtimes too: `rgc_alloc` for any power-of-two alignment,
+   and `rgc_stats` where the runtime defines it, or else zeros. */
+void *rgc_alloc_aligned(size_t size, size_t align, const uint32_t *descriptor);
+void rgc_read_stats(struct rgc_stats *stats);
+
+/* The rest is the built-in collector's alone.
+
+   An object of `words` words, from 2 to 8, has the shape `frozen << 9 | 1 << words | pointers`.
+   `pointers` has a bit for each word that may be a pointer. `frozen` promises that the object is
+   written only by the function that allocates it, so that an old one need not be scanned again. */
+void *rgc_new(size_t shape);
+
+/* Each thread bumps through one run of zeroed free objects for each shape. A collection may come
+   at any instruction and sets `limit` to null, so `rgc_new` may be inlined only in this order:
+   read `cursor`, read `limit`, and if `cursor < limit` write `cursor + size`; otherwise call it. */
+struct rgc_run {
+    char *volatile cursor;
+    char *volatile limit;
+};
+extern _Thread_local struct rgc_run *rgc_runs;
+
+#endif
