@@ -290,3 +290,32 @@ impl<'db> InferTable<'db> {
     /// The resolved obligations to [`check`] once captures are known, outside the body's query.
     pub fn take_late(&mut self) -> Vec<Obligation> { unimplemented!() }
 }
+
+// ---- lowering ----
+
+/// Turns written types into [`Ty`]s, in the scope of one item. Results are not normalised.
+pub struct TyLowering<'a> {
+    pub diagnostics: Vec<Diagnostic>,
+    db: &'a dyn Db,
+}
+
+impl<'a> TyLowering<'a> {
+    /// For a signature, where nothing may be left out.
+    pub fn new(db: &'a dyn Db, owner: DefId) -> Self { unimplemented!() }
+    /// For a body: `hole` gives a variable for each `_` and each omitted argument.
+    pub fn in_body(db: &'a dyn Db, owner: DefId, hole: &'a mut dyn FnMut(Span) -> Ty) -> Self { unimplemented!() }
+    /// A type that must be sized, so `dyn T` means `Box<dyn T>`.
+    pub fn ty(&mut self, ty: &riddle_hir::TypeRef) -> Ty { unimplemented!() }
+    /// A type that may be unsized.
+    pub fn unsized_ty(&mut self, ty: &riddle_hir::TypeRef) -> Ty { unimplemented!() }
+    /// The `Base` of `Base::item` or `Base { .. }` in an expression or pattern: its arguments may
+    /// be left out altogether, and then become holes.
+    pub fn path_base(&mut self, ty: &riddle_hir::TypeRef) -> Ty { unimplemented!() }
+    /// Like [`Self::path_base`], for a path that names a type.
+    pub fn value_path_ty(&mut self, path: &riddle_hir::Path) -> Ty { unimplemented!() }
+    /// A const argument or array length.
+    pub fn const_arg(&mut self, arg: &riddle_hir::ConstArg) -> Ty { unimplemented!() }
+    /// All the arguments of `def` in an expression or pattern: `leading` (the parent's, or a
+    /// trait's `Self`), then those written, then holes. A wrong count is reported with `code`.
+    pub fn value_args(&mut self, def: DefId, leading: &[Ty], written: Option<&riddle_hir::GenericArgs>, span: Span, code: u16) -> Args { unimplemented!() }
+}

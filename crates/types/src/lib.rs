@@ -10,6 +10,7 @@ mod api;
 mod display;
 mod fold;
 mod hooks;
+mod number;
 mod predicate;
 mod ty;
 
@@ -17,5 +18,6 @@ pub use api::*;
 pub use fold::Fold;
 pub use hooks::TypeHooks;
 pub use predicate::{Bound, ParamEnv, Predicate, TraitRef};
-pub use riddle_hir::{FloatTy, IntTy, Mutability};
+pub use number::{FloatTy, IntTy};
+pub use riddle_hir::Mutability;
 pub use ty::{Args, ClosureKind, DynTy, FnHeader, FnSig, InferTy, ParamTy, Ty, TyFlags, TyKind, VarKind};

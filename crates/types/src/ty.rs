@@ -1,14 +1,14 @@
 //! Interned types. Const arguments are types too, so generic arguments are one list.
 
-use std::hash::Hash;
+use std::borrow::Borrow;
 use std::sync::OnceLock;
 
 use riddle_base::intern::{Interner, content_hash};
 use riddle_base::{DefId, Symbol};
-use riddle_hir::{FloatTy, IntTy, Mutability};
+use riddle_hir::Mutability;
 use smallvec::SmallVec;
 
-use crate::TraitRef;
+use crate::{FloatTy, IntTy, TraitRef};
 
 /// An interned list of types. As generic arguments, the parent's come first.
 pub type Args = &'static [Ty];
@@ -243,8 +243,8 @@ impl Ty {
     }
 
     /// Interns a sequence of types.
-    pub fn list(types: impl IntoIterator<Item = Ty>) -> Args {
-        Ty::args(&types.into_iter().collect::<SmallVec<[Ty; 8]>>())
+    pub fn list(types: impl IntoIterator<Item: Borrow<Ty>>) -> Args {
+        Ty::args(&types.into_iter().map(|ty| *ty.borrow()).collect::<SmallVec<[Ty; 8]>>())
     }
 
     common_types! {
