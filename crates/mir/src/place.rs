@@ -32,8 +32,9 @@ pub enum ProjectionKind {
     Index(Local),
     /// The element this far from the start, known to be in bounds.
     Element(u32),
-    /// The element at the length minus this; 1 is the last.
-    ElementFromEnd(u32),
+    /// The element of a slice at its length minus `offset`, where the length is known to be at
+    /// least `min_length`.
+    ElementFromEnd { offset: u32, min_length: u32 },
     /// All but `front` elements at the start and `back` at the end: an array of an array, and a
     /// slice of a slice.
     Subslice { front: u32, back: u32 },

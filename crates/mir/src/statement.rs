@@ -128,10 +128,6 @@ pub enum BorrowKind {
     Mutable,
     /// A mutable borrow that acts as a shared one until its destination is first used.
     TwoPhase,
-    /// Keeps a match guard from changing what the match has tested, until a `Mention` of the
-    /// destination. It runs no code. It conflicts only with writes to, moves of and mutable borrows
-    /// of this very place or a prefix of it, and never causes a promotion.
-    Guard,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

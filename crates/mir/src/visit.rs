@@ -49,7 +49,7 @@ impl Operand {
 fn map_list(list: &mut &'static [Ty], map: &mut impl FnMut(Ty) -> Ty) {
     let mapped: smallvec::SmallVec<[Ty; 8]> = list.iter().map(|&ty| map(ty)).collect();
     if *mapped != **list {
-        *list = Ty::list(&mapped);
+        *list = Ty::args(&mapped);
     }
 }
 
