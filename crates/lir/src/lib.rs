@@ -19,6 +19,6 @@ pub use function::{
     Slot, SlotData, Terminator, Value, ValueData, Values,
 };
 pub use op::{
-    AtomicOp, BinaryOp, Bits, Call, Callee, CastOp, CompareOp, Op, OverflowOp, Type, UnaryOp,
+    AtomicOp, BinaryOp, Bits, Call, Callee, CastOp, CompareOp, HeapObject, Op, OverflowOp, Type, UnaryOp,
 };
 pub use unit::{Data, DataKind, Declaration, Declared, Linkage, Relocation, Target, Unit};

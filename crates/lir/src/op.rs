@@ -136,13 +136,8 @@ pub enum Op {
     },
     /// Gives its operand back, and hides from every optimiser what it is and what is done with it.
     BlackBox(Value),
-    /// A new, uninitialised object on the collected heap. `descriptor` names a data object in the
-    /// format of `rgc_alloc`; `None` means that any word may be a pointer. Not legal.
-    HeapAlloc {
-        size: u32,
-        align: u32,
-        descriptor: Option<Symbol>,
-    },
+    /// A new, uninitialised object on the collected heap.
+    HeapAlloc(Box<HeapObject>),
 
     // Instructions without a value.
     Store {
@@ -181,6 +176,17 @@ pub enum Op {
     PanicIf(Value, Box<Call>),
     /// Promises that the truth value holds. A backend may ignore it.
     Assume(Value),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HeapObject {
+    /// Never zero.
+    pub size: u32,
+    pub align: u32,
+    /// The offsets of the words that may point into the heap, in order; `None` if any may.
+    pub pointers: Option<Vec<u32>>,
+    /// Only the function that allocates the object writes to it.
+    pub frozen: bool,
 }
 
 /// The signature of a call is the types of its `args` and `results`.
@@ -316,7 +322,7 @@ macro_rules! visit_operands {
             | Op::Param
             | Op::Result
             | Op::ThreadLocalAddr(_)
-            | Op::HeapAlloc { .. }
+            | Op::HeapAlloc(_)
             | Op::Fence => {}
             Op::Unary(_, a)
             | Op::Cast(_, a)
