@@ -5,8 +5,13 @@
 //!   exception is an auto trait of another item's `impl Trait`, which is checked in a later query.
 //! - A wrong expression gets the error type, which fits everywhere, so one mistake gives one error.
 
+mod captures;
+mod exhaustive;
+mod pattern;
 mod result;
 
+pub use captures::{Capture, CaptureMode, ClosureInfo, Handoff, PathStep};
+pub use pattern::{Constant, IntRange, Pattern, PatternKind};
 pub use result::{
     Adjust, Adjustment, BindingMode, Callable, FieldCall, Inference, ItemRef, Resolution,
 };

@@ -143,6 +143,8 @@ pub struct Inference {
     pub expected_kinds: FxHashMap<DefId, ClosureKind>,
     /// The lambdas that are written as the argument of a `#[detached]` parameter.
     pub detached: Vec<ExprId>,
+    /// Each lambda of the body, in the order of the HIR. Empty if its types are wrong.
+    pub closures: Vec<crate::ClosureInfo>,
     pub diagnostics: Vec<Diagnostic>,
     /// Whether the body is wrong, here or by a mistake that was reported elsewhere.
     pub has_errors: bool,
@@ -205,6 +207,11 @@ impl Inference {
     /// For a pattern with braces, the position in the struct of each field, in the order written.
     pub fn pattern_fields(&self, pat: PatId) -> &[u32] {
         self.pattern_fields.get(&pat).map_or(&[], |fields| fields)
+    }
+
+    /// The kind and captures of a lambda, unless the types of the body are wrong.
+    pub fn closure(&self, closure: DefId) -> Option<&crate::ClosureInfo> {
+        self.closures.get(closure.disambiguator() as usize)
     }
 
     /// The type of a variable.
