@@ -10,15 +10,27 @@
 //! - The functions of a [`Unit`] are *legal*: they use no operation marked "not legal" here, and
 //!   their blocks are all reachable and numbered in reverse postorder.
 
+mod builder;
+mod cfg;
+pub mod fold;
 mod function;
 mod op;
+mod peephole;
+mod pieces;
+mod print;
+mod ssa;
 mod unit;
+mod verify;
 
+pub use builder::Builder;
 pub use function::{
     Block, BlockData, Edge, Function, FunctionFlags, Param, ParamFacts, Pos, Position, Signature,
     Slot, SlotData, Terminator, Value, ValueData, Values,
 };
 pub use op::{
-    AtomicOp, BinaryOp, Bits, Call, Callee, CastOp, CompareOp, HeapObject, Op, OverflowOp, Type, UnaryOp,
+    AtomicOp, BinaryOp, Bits, Call, Callee, CastOp, CompareOp, HeapObject, Op, OverflowOp, Type,
+    UnaryOp,
 };
+pub use pieces::Piece;
+pub use ssa::{Variable, Variables};
 pub use unit::{Data, DataKind, Declaration, Declared, Linkage, Relocation, Target, Unit};
