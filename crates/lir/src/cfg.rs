@@ -82,7 +82,7 @@ impl Cfg {
         }
     }
 
-    fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+    pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
             let later = if self.rank(a) > self.rank(b) { &mut a } else { &mut b };
             *later = self.dominator(*later);

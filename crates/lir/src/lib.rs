@@ -15,9 +15,12 @@ mod cfg;
 pub mod fold;
 mod function;
 mod op;
+mod opt;
 mod peephole;
 mod pieces;
 mod print;
+mod program;
+mod split;
 mod ssa;
 mod unit;
 mod verify;
@@ -31,6 +34,8 @@ pub use op::{
     AtomicOp, BinaryOp, Bits, Call, Callee, CastOp, CompareOp, HeapObject, Op, OverflowOp, Type,
     UnaryOp,
 };
+pub use opt::{Consumer, Context, Optimized, optimize};
 pub use pieces::Piece;
+pub use program::{Definition, Item, Placement, Program};
 pub use ssa::{Variable, Variables};
 pub use unit::{Data, DataKind, Declaration, Declared, Linkage, Relocation, Target, Unit};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{BinaryOp, Builder, Op, Type, Value};
+use crate::{BinaryOp, Builder, Op, Type, UnaryOp, Value, Variable, Variables};
 
 /// The scalar that holds the bytes of an aggregate from `offset` on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,10 +16,15 @@ impl Piece {
         self.offset + self.ty.bytes()
     }
 
-    /// Covers `bytes` with as few integers as will do.
+    /// Covers `bytes` with aligned integers.
     pub fn cover(bytes: Range<u32>) -> impl Iterator<Item = Piece> {
         let at = move |offset: u32| {
-            let width = 1 << bytes.end.checked_sub(offset)?.checked_ilog2()?.min(3);
+            let width = 1
+                << bytes
+                    .end
+                    .checked_sub(offset)?
+                    .checked_ilog2()?
+                    .min((offset | 8).trailing_zeros());
             Some(Piece { offset, ty: Type::int(width) })
         };
         std::iter::successors(at(bytes.start), move |piece| at(piece.end()))
@@ -54,6 +59,25 @@ impl Piece {
     pub fn overlaps(self, pieces: &[Piece]) -> Range<usize> {
         let first = pieces.partition_point(|piece| piece.end() <= self.offset);
         first..first + pieces[first..].iter().take_while(|piece| piece.offset < self.end()).count()
+    }
+}
+
+impl Variables {
+    /// Writes `value` at `offset` of an aggregate whose `pieces` are the variables from `first` on.
+    pub fn write_bytes(
+        &mut self,
+        builder: &mut Builder,
+        pieces: &[Piece],
+        first: Variable,
+        offset: u32,
+        value: Value,
+    ) {
+        for index in (Piece { offset, ty: builder.ty(value) }).overlaps(pieces) {
+            let variable = first.after(index);
+            let merged = builder
+                .insert(pieces[index], offset, value, |builder| self.read(builder, variable));
+            self.write(builder.block, variable, merged);
+        }
     }
 }
 
@@ -99,7 +123,7 @@ impl Builder {
             if *self.op(old) != Op::Undef {
                 let ones = self.bits(Type::int(written.ty.bytes()), u128::MAX);
                 let mask = self.align_to(ones, offset, piece);
-                let (mask, old) = (self.unary(crate::UnaryOp::Not, mask), self.as_int(old));
+                let (mask, old) = (self.unary(UnaryOp::Not, mask), self.as_int(old));
                 let kept = self.binary(BinaryOp::And, old, mask);
                 bits = self.binary(BinaryOp::Or, kept, bits);
             }

@@ -1,0 +1,156 @@
+//! Chooses the calls to replace by their callee's body.
+//!
+//! A choice depends only on the caller and the callee, never on who else calls it, so an edit
+//! changes the code of nothing but the edited function and its callers.
+
+use super::{Consumer, Context, copy};
+use crate::cfg::reverse_postorder;
+use crate::{Builder, Call, Callee, Function, FunctionFlags, Op, Terminator};
+
+/// What the code of a call costs, besides one for each argument.
+const CALL_COST: u32 = 3;
+/// How much larger than a call any callee may be.
+const BASE_ALLOWANCE: u32 = 6;
+/// More for a callee marked `#[inline]`, or a lambda.
+const HINT_ALLOWANCE: u32 = 30;
+/// More when an argument is a local's address, since the local may then leave memory.
+const SLOT_ALLOWANCE: u32 = 14;
+/// More when an argument is a function or a table of them, since calls may then become direct.
+const TARGET_ALLOWANCE: u32 = 10;
+/// Past this many values, a caller takes only callees that are no larger than their call.
+const MAX_CALLER_VALUES: usize = 60_000;
+/// A frame larger than this stays out of its callers', which may be recursive.
+const MAX_FRAME_BYTES: u64 = 512;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Summary {
+    cost: u32,
+    has_loop: bool,
+    /// Whether it calls itself, or has a large frame.
+    unfit: bool,
+}
+
+impl Summary {
+    /// `function` is compact.
+    pub fn of(function: &Function) -> Self {
+        let frame: u64 = function.slots.values().map(|slot| u64::from(slot.size)).sum();
+        let mut summary = Self { cost: 0, has_loop: false, unfit: frame > MAX_FRAME_BYTES };
+        for (block, data) in &function.blocks {
+            for &inst in &data.insts {
+                let op = function.op(inst);
+                summary.unfit |=
+                    matches!(op, Op::Call(call) if call.callee == Callee::Direct(function.symbol));
+                summary.cost += cost(op);
+            }
+            let edges = data.terminator.edges();
+            summary.has_loop |= edges.iter().any(|edge| edge.block <= block);
+            summary.cost += edges.len().saturating_sub(1) as u32;
+        }
+        summary
+    }
+}
+
+/// Roughly the machine instructions that `op` takes.
+fn cost(op: &Op) -> u32 {
+    match op {
+        Op::Call(call) => call_cost(call),
+        Op::MemCopy { .. } | Op::MemSet { .. } => CALL_COST,
+        Op::HeapAlloc(_) => 2 * CALL_COST,
+        Op::PanicIf(..) => 2,
+        Op::Cast(..) | Op::Compare(..) | Op::Overflows(..) | Op::Assume(_) => 0,
+        _ => 1,
+    }
+}
+
+fn call_cost(call: &Call) -> u32 {
+    CALL_COST + call.args.len() as u32
+}
+
+/// Returns whether it inlined anything.
+pub(super) fn run(builder: &mut Builder, context: &dyn Context) -> bool {
+    let mut changed = false;
+    for block in reverse_postorder(builder) {
+        let data = &builder.blocks[block];
+        if !data.insts.iter().any(|&inst| matches!(builder.op(inst), Op::Call(_))) {
+            continue;
+        }
+        let end = data.pos;
+        let terminator =
+            std::mem::replace(&mut builder.blocks[block].terminator, Terminator::Unreachable);
+        let cold = terminator == Terminator::Unreachable && block != builder.entry();
+        for inst in builder.rewrite(block) {
+            if let Op::Call(call) = builder.op(inst)
+                && let Some(callee) = choose(builder, call, cold, context)
+            {
+                let Call { args, results, .. } = (**call).clone();
+                builder.pos = builder.values[inst].pos;
+                copy::splice(builder, callee, &args, &results);
+                changed = true;
+            } else {
+                builder.append(inst);
+            }
+        }
+        builder.pos = end;
+        builder.terminate(terminator);
+    }
+    changed
+}
+
+fn choose<'a>(
+    caller: &Builder,
+    call: &Call,
+    cold: bool,
+    context: &'a dyn Context,
+) -> Option<&'a Function> {
+    let Callee::Direct(symbol) = call.callee else { return None };
+    let callee = context.body(symbol)?;
+    let (summary, signature) = (&callee.summary, &callee.function.signature);
+    let flags = signature.flags;
+    if flags.intersects(FunctionFlags::INLINE_NEVER | FunctionFlags::COLD) || summary.unfit {
+        return None;
+    }
+    let mut limit = call_cost(call);
+    if !cold && caller.values.len() < MAX_CALLER_VALUES {
+        limit = limit.saturating_add(allowance(caller, call, flags, summary, context.consumer()));
+    }
+    // A cast of a function pointer, or a C declaration, can give a call another signature.
+    let types_match = || {
+        call.args
+            .iter()
+            .map(|&arg| caller.ty(arg))
+            .eq(signature.params.iter().map(|param| param.ty))
+            && call
+                .results
+                .iter()
+                .map(|&result| caller.ty(result))
+                .eq(signature.results.iter().copied())
+    };
+    (summary.cost <= limit && types_match()).then_some(&callee.function)
+}
+
+/// How much the caller may grow by.
+fn allowance(
+    caller: &Builder,
+    call: &Call,
+    flags: FunctionFlags,
+    summary: &Summary,
+    consumer: Consumer,
+) -> u32 {
+    if flags.contains(FunctionFlags::INLINE_ALWAYS) {
+        return u32::MAX;
+    }
+    // Inlining forgets which parameters do not alias, and loops are where that matters.
+    if flags.contains(FunctionFlags::NO_RETURN)
+        || summary.has_loop && consumer == Consumer::Optimizing
+    {
+        return 0;
+    }
+    let passes =
+        |test: fn(&Op) -> bool| call.args.iter().any(|&arg| test(caller.op(caller.resolve(arg))));
+    let extras = [
+        (flags.contains(FunctionFlags::INLINE_HINT), HINT_ALLOWANCE),
+        (passes(|op| matches!(op, Op::Alloca(..))), SLOT_ALLOWANCE),
+        (passes(|op| matches!(op, Op::FuncAddr(_))), TARGET_ALLOWANCE),
+    ];
+    BASE_ALLOWANCE + extras.iter().filter(|extra| extra.0).map(|extra| extra.1).sum::<u32>()
+}

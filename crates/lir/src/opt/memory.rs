@@ -1,0 +1,156 @@
+//! What memory is known to hold along one path, so that a load can reuse an earlier value.
+
+use super::Context;
+use crate::{Builder, CastOp, Function, Op, ParamFacts, Piece, Target, Type, Value};
+
+/// The oldest cell is forgotten past this many, which keeps every step constant-time.
+const MAX_CELLS: usize = 16;
+
+#[derive(Clone, Default)]
+pub(super) struct Memory {
+    cells: Vec<Cell>,
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    addr: Value,
+    piece: Piece,
+    object: Object,
+    value: Value,
+}
+
+/// What a pointer is derived from.
+#[derive(Clone, Copy, PartialEq)]
+enum Object {
+    /// A stack slot or a new heap object, which no parameter can point into.
+    Fresh(u32),
+    Param {
+        value: Value,
+        exclusive: bool,
+    },
+    Unknown,
+}
+
+impl Object {
+    fn of(function: &Function, addr: Value) -> Self {
+        let base = match *function.op(addr) {
+            Op::PtrAdd(base, _) => base,
+            _ => addr,
+        };
+        match function.op(base) {
+            Op::Alloca(slot, _) => Object::Fresh(slot.as_u32() << 1),
+            Op::HeapAlloc(_) => Object::Fresh(base.as_u32() << 1 | 1),
+            _ if (base.as_u32() as usize) < function.signature.params.len() => Object::Param {
+                value: base,
+                exclusive: function.facts(base).contains(ParamFacts::NO_ALIAS),
+            },
+            _ => Object::Unknown,
+        }
+    }
+
+    fn may_overlap(self, other: Object) -> bool {
+        match (self, other) {
+            (Object::Unknown, _) | (_, Object::Unknown) => true,
+            (Object::Param { exclusive: false, .. }, Object::Param { exclusive: false, .. }) => {
+                true
+            }
+            _ => self == other,
+        }
+    }
+}
+
+impl Memory {
+    /// The value that the load `inst` would read, if that is known. Otherwise remembers `inst`.
+    pub fn load(
+        &mut self,
+        builder: &mut Builder,
+        addr: Value,
+        offset: u32,
+        ty: Type,
+        inst: Value,
+    ) -> Option<Value> {
+        let same_bytes = |cell: &&Cell| {
+            cell.addr == addr && cell.piece.offset == offset && cell.piece.ty.bytes() == ty.bytes()
+        };
+        match self.cells.iter().find(same_bytes) {
+            Some(cell) => {
+                let bits =
+                    if cell.piece.ty == ty { cell.value } else { builder.as_int(cell.value) };
+                Some(builder.cast(CastOp::Bitcast, bits, ty))
+            }
+            None => {
+                self.remember(Cell {
+                    addr,
+                    piece: Piece { offset, ty },
+                    object: Object::of(builder, addr),
+                    value: inst,
+                });
+                None
+            }
+        }
+    }
+
+    fn remember(&mut self, cell: Cell) {
+        if self.cells.len() == MAX_CELLS {
+            self.cells.remove(0);
+        }
+        self.cells.push(cell);
+    }
+
+    /// Takes in what `op` writes.
+    #[inline]
+    pub fn apply(&mut self, function: &Function, op: &Op) {
+        match *op {
+            Op::Store { addr, offset, value } => {
+                let (piece, object) =
+                    (Piece { offset, ty: function.ty(value) }, Object::of(function, addr));
+                self.cells.retain(|cell| {
+                    let apart = cell.piece.end() <= offset || piece.end() <= cell.piece.offset;
+                    if cell.addr == addr { apart } else { !cell.object.may_overlap(object) }
+                });
+                self.remember(Cell { addr, piece, object, value });
+            }
+            Op::MemCopy { dst, .. } | Op::MemSet { dst, .. } => {
+                let object = Object::of(function, dst);
+                self.cells.retain(|cell| !cell.object.may_overlap(object));
+            }
+            Op::Load { .. } | Op::PanicIf(..) | Op::Assume(_) | Op::HeapAlloc(_) => {}
+            _ if op.is_pure() => {}
+            _ => self.cells.clear(),
+        }
+    }
+}
+
+/// Whether what `addr` points at stays the same for the whole call.
+pub(super) fn is_invariant(function: &Function, addr: Value) -> bool {
+    matches!(Object::of(function, addr), Object::Param { value, .. } if function.facts(value).contains(ParamFacts::READ_ONLY))
+}
+
+/// The result of a load from read-only data. Reading a vtable is what makes a dynamic call direct.
+pub(super) fn read_constant(
+    builder: &mut Builder,
+    context: &dyn Context,
+    addr: Value,
+    offset: u32,
+    ty: Type,
+) -> Option<Value> {
+    let Op::DataAddr(symbol, base) = *builder.op(addr) else { return None };
+    let data = context.constant(symbol)?;
+    let start = u64::from(base) + u64::from(offset);
+    let end = start + u64::from(ty.bytes());
+    let next = data.relocations.partition_point(|relocation| relocation.offset + 8 <= start);
+    let Some(relocation) = data.relocations.get(next).filter(|relocation| relocation.offset < end)
+    else {
+        let byte = |index| u128::from(data.bytes.get(index as usize).copied().unwrap_or(0));
+        return Some(
+            builder.bits(ty, (start..end).rev().fold(0, |bits, index| bits << 8 | byte(index))),
+        );
+    };
+    let address = match (relocation.target, u32::try_from(relocation.addend).ok()?) {
+        _ if relocation.offset != start || ty != Type::Ptr => return None,
+        (Target::Function(symbol), 0) => Op::FuncAddr(symbol),
+        (Target::Function(_), _) => return None,
+        (Target::Data(symbol), addend) => Op::DataAddr(symbol, addend),
+    };
+    Some(builder.intern(address, ty))
+}

@@ -1,0 +1,82 @@
+//! The optimiser of one function, whose callees have been optimised already.
+//!
+//! Its job is to remove the cost of abstraction, so that backends get few instructions: it inlines
+//! small functions, takes aggregates out of memory, and folds what that exposes. Loop optimisation
+//! and instruction selection are the backends'. Each pass is close to linear, and they repeat a
+//! bounded number of times.
+
+mod branches;
+mod copy;
+mod dead;
+mod heap;
+mod inline;
+mod legalize;
+mod memory;
+mod promote;
+mod simplify;
+mod thread;
+
+use riddle_base::Symbol;
+
+pub(crate) use legalize::legalize;
+
+use crate::{Builder, Data, Function, FunctionFlags};
+
+const MAX_ROUNDS: usize = 6;
+
+/// Who will compile the optimised code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Consumer {
+    /// A backend that does little more than select instructions.
+    Plain,
+    /// A compiler with an inliner and loop optimisations of its own.
+    Optimizing,
+}
+
+/// What the optimiser may know about the rest of the program.
+pub trait Context {
+    fn consumer(&self) -> Consumer;
+    /// The function's optimised body, unless it is foreign or not ready.
+    fn body(&self, symbol: Symbol) -> Option<&Optimized>;
+    fn flags(&self, symbol: Symbol) -> FunctionFlags;
+    /// The object, if it is read-only.
+    fn constant(&self, symbol: Symbol) -> Option<&Data>;
+}
+
+/// A function with no unused blocks, values or slots, and what its callers' inliner needs to know.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Optimized {
+    pub function: Function,
+    summary: inline::Summary,
+}
+
+pub fn optimize(function: Function, context: &dyn Context) -> Optimized {
+    function.debug_verify("lowering");
+    let builder = &mut Builder::from(function);
+    for round in 1..=MAX_ROUNDS {
+        let inlined = run(builder, "inlining", |builder| inline::run(builder, context));
+        let devirtualized = run(builder, "simplifying", |builder| simplify::run(builder, context));
+        run(builder, "removing dead code", dead::run);
+        run(builder, "tidying branches", branches::run);
+        if round == MAX_ROUNDS {
+            break;
+        }
+        let threaded = run(builder, "threading jumps", thread::run);
+        let demoted = inlined && run(builder, "demoting heap objects", heap::move_to_stack);
+        let promoted = run(builder, "promoting slots", promote::run);
+        if !(devirtualized || threaded || demoted || promoted) {
+            break;
+        }
+    }
+    let mut function = copy::compact(builder);
+    branches::mark_cold(&mut function, context);
+    Optimized { summary: inline::Summary::of(&function), function }
+}
+
+/// Runs a pass, which may leave replacements pending.
+fn run<T>(builder: &mut Builder, name: &str, pass: impl FnOnce(&mut Builder) -> T) -> T {
+    let outcome = pass(builder);
+    builder.apply_replacements();
+    builder.debug_verify(name);
+    outcome
+}

@@ -1,0 +1,158 @@
+//! Splits an optimised program into units.
+//!
+//! A definition's unit comes from hashing its key, never from counting what came before it, so an
+//! edit leaves most units as they were.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use riddle_base::Symbol;
+use riddle_base::intern::content_hash;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::program::Graph;
+use crate::{
+    Callee, DataKind, Declaration, Declared, Definition, Function, Item, Linkage, Op, Placement,
+    Program, Signature, Unit,
+};
+
+impl Item {
+    /// Roughly the work that it is for a backend, in values.
+    fn weight(&self) -> usize {
+        match self {
+            Item::Function(function) => function.values.len() + function.blocks.len(),
+            Item::Data(data) => data.bytes.len() / 64,
+        }
+    }
+
+    fn declared(&self) -> Declared {
+        match self {
+            Item::Function(function) => Declared::Function(function.signature.clone()),
+            Item::Data(data) if data.kind == DataKind::ThreadLocal => Declared::ThreadLocal,
+            Item::Data(_) => Declared::Data,
+        }
+    }
+}
+
+impl Program {
+    /// Units of about `unit_weight` values each, or one unit for a smaller program. What only one
+    /// unit names becomes local to it.
+    pub fn split(self, unit_weight: usize) -> Vec<Unit> {
+        let Program { mut definitions, imports } = self;
+        let graph = Graph::new(&definitions);
+        let (count, owners) = assign(&definitions, &graph, unit_weight);
+        let mut members = vec![Vec::new(); count];
+        let mut shared = vec![false; definitions.len()];
+        for &node in graph.components.iter().flatten() {
+            members[owners[node]].push(node);
+            graph.references[node]
+                .iter()
+                .for_each(|&other| shared[other] |= owners[other] != owners[node]);
+        }
+        for (definition, shared) in definitions.iter_mut().zip(shared) {
+            let (Item::Function(Function { linkage, .. })
+            | Item::Data(crate::Data { linkage, .. })) = &mut definition.item;
+            if *linkage != Linkage::Export {
+                *linkage = if shared { Linkage::Hidden } else { Linkage::Local };
+            }
+        }
+        let declare = |(unit, members): (usize, &mut Vec<usize>)| {
+            members.sort_unstable_by_key(|&node| definitions[node].item.symbol());
+            let mut seen = FxHashSet::default();
+            let mut declarations = Vec::new();
+            for item in members.iter().map(|&node| &definitions[node].item) {
+                item.for_each_reference(|symbol| {
+                    let defined = graph.index.get(&symbol).copied();
+                    if defined.is_none_or(|node| owners[node] != unit) && seen.insert(symbol) {
+                        let kind = defined.map(|node| definitions[node].item.declared());
+                        let kind = kind.or_else(|| imports.get(&symbol).cloned());
+                        let kind = kind.unwrap_or_else(|| support_function(item, symbol));
+                        declarations.push(Declaration { symbol, kind, foreign: defined.is_none() });
+                    }
+                });
+            }
+            declarations
+        };
+        let declarations: Vec<Vec<Declaration>> =
+            members.par_iter_mut().enumerate().map(declare).collect();
+        let mut items: Vec<Option<Item>> =
+            definitions.into_iter().map(|definition| Some(definition.item)).collect();
+        let units = members
+            .iter()
+            .zip(declarations)
+            .enumerate()
+            .filter(|(_, (members, _))| !members.is_empty());
+        units
+            .map(|(index, (members, declarations))| {
+                let mut unit = Unit {
+                    name: format!("unit{index}"),
+                    functions: Vec::new(),
+                    data: Vec::new(),
+                    declarations,
+                };
+                for item in members.iter().filter_map(|&node| items[node].take()) {
+                    match item {
+                        Item::Function(function) => unit.functions.push(Arc::new(function)),
+                        Item::Data(data) => unit.data.push(Arc::new(data)),
+                    }
+                }
+                unit
+            })
+            .collect()
+    }
+}
+
+/// The number of units, and the unit of each definition.
+fn assign(definitions: &[Definition], graph: &Graph, unit_weight: usize) -> (usize, Vec<usize>) {
+    let mut weights: FxHashMap<u64, usize> = FxHashMap::default();
+    for definition in definitions {
+        if let Placement::Fixed(key) | Placement::WithUsers(key) = definition.placement {
+            *weights.entry(key).or_default() += definition.item.weight();
+        }
+    }
+    let parts = |weight: usize| weight.div_ceil(unit_weight).next_power_of_two() as u64;
+    let count = parts(weights.values().sum());
+    let mut owners = vec![0; definitions.len()];
+    if count == 1 {
+        return (1, owners);
+    }
+    let home = |key: u64, item: &Item| {
+        let part = mix(content_hash(&item.symbol())) % parts(weights[&key]);
+        (mix(key).wrapping_add(part) % count) as usize
+    };
+    // For each definition, the unit of its users so far; `Some(None)` if there are several.
+    let mut users: Vec<Option<Option<usize>>> = vec![None; definitions.len()];
+    for &node in graph.components.iter().rev().flatten() {
+        let Definition { item, placement } = &definitions[node];
+        let owner = match (*placement, users[node]) {
+            (Placement::Apart, _) => count as usize,
+            (Placement::WithUsers(_), Some(Some(unit))) => unit,
+            (Placement::WithUsers(key) | Placement::Fixed(key), _) => home(key, item),
+        };
+        owners[node] = owner;
+        for &other in &graph.references[node] {
+            users[other] = Some(users[other].unwrap_or(Some(owner)).filter(|&unit| unit == owner));
+        }
+    }
+    (count as usize + 1, owners)
+}
+
+/// Brings the high bits of a hash down to where a remainder sees them.
+fn mix(hash: u64) -> u64 {
+    hash ^ hash >> 32
+}
+
+/// The declaration of a function that legalising introduced, from how `user` calls it.
+fn support_function(user: &Item, symbol: Symbol) -> Declared {
+    let mut signature = Signature::default();
+    if let Item::Function(function) = user
+        && let Some(call) = function.values.values().find_map(|value| match &value.op {
+            Op::Call(call) if call.callee == Callee::Direct(symbol) => Some(call),
+            _ => None,
+        })
+    {
+        signature.params = call.args.iter().map(|&arg| function.ty(arg).into()).collect();
+        signature.results = call.results.iter().map(|&result| function.ty(result)).collect();
+    }
+    Declared::Function(signature)
+}
