@@ -53,7 +53,8 @@ impl SyntaxError {
             diagnostic = diagnostic.help(help);
         }
         diagnostic.fixes.extend(self.fix.iter().map(|(message, edits)| {
-            let edit = |(range, text): &(_, String)| Edit { at: at(*range), replacement: text.clone() };
+            let edit =
+                |(range, text): &(_, String)| Edit { at: at(*range), replacement: text.clone() };
             Fix { message: message.clone(), edits: edits.iter().map(edit).collect() }
         }));
         diagnostic

@@ -7,9 +7,15 @@
 
 pub mod ast;
 mod error;
+mod expand;
 mod file;
+mod lexer;
+mod literal;
+mod parser;
 mod token;
 
 pub use error::SyntaxError;
+pub use expand::MACROS;
 pub use file::{Host, ParsedBody, SourceFile, parse, parse_source};
+pub use lexer::lex;
 pub use token::{Comment, CommentKind, TokenKind, Tokens};

@@ -115,6 +115,8 @@ pub struct Tokens {
     /// For a delimiter, the index of the other one of its pair.
     pub partners: Vec<u32>,
     pub comments: Vec<Comment>,
+    /// The tokens, in order, at which delimiters had to be repaired.
+    pub repairs: Vec<u32>,
 }
 
 impl Tokens {

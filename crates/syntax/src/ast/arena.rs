@@ -109,6 +109,20 @@ impl Ast {
         List { start, len: nodes.len() as u32 }
     }
 
+    /// The id that the next node of its kind will get.
+    pub(crate) fn next<T: Node>(&self) -> Id<T> {
+        Id(self.count::<T>() as u32, PhantomData)
+    }
+
+    pub(crate) fn count<T: Node>(&self) -> usize {
+        T::pool(self).len()
+    }
+
+    /// The nodes that were added after there were `count` of their kind.
+    pub(crate) fn since<T: Node>(&self, count: usize) -> impl Iterator<Item = Id<T>> + use<T> {
+        (count..self.count::<T>()).map(|index| Id(index as u32, PhantomData))
+    }
+
     /// Every node of one kind, in no particular order; some may be unreachable from the root.
     pub fn all<'a, T: Node + 'a>(&'a self) -> impl Iterator<Item = (Id<T>, &'a T)> {
         (0..).map(|index| Id(index, PhantomData)).zip(T::pool(self))

@@ -17,36 +17,88 @@ pub enum ExprKind {
     Paren(ExprId),
     Tuple(List<ExprId>),
     Array(List<ExprId>),
-    Repeat { value: ExprId, count: ExprId },
-    Struct { path: PathId, fields: List<FieldInit>, rest: StructRest },
+    Repeat {
+        value: ExprId,
+        count: ExprId,
+    },
+    Struct {
+        path: PathId,
+        fields: List<FieldInit>,
+        rest: StructRest,
+    },
     Unary(UnaryOp, ExprId),
     /// `&e`, `&mut e`; with `raw`, `&raw const e` and `&raw mut e`.
-    Borrow { raw: bool, mutable: bool, value: ExprId },
+    Borrow {
+        raw: bool,
+        mutable: bool,
+        value: ExprId,
+    },
     /// The operator's tokens lie between the operands.
     Binary(BinaryOp, ExprId, ExprId),
     /// `=`, or with an operator `+=` and the like.
     Assign(Option<BinaryOp>, ExprId, ExprId),
-    Range { start: Option<ExprId>, end: Option<ExprId>, inclusive: bool },
+    Range {
+        start: Option<ExprId>,
+        end: Option<ExprId>,
+        inclusive: bool,
+    },
     Cast(ExprId, TypeId),
     Try(ExprId),
     /// With `trailing`, the one argument is a lambda written with no parentheses.
-    Call { callee: ExprId, args: List<ExprId>, trailing: bool },
-    MethodCall { receiver: ExprId, method: Segment, args: List<ExprId>, trailing: bool },
+    Call {
+        callee: ExprId,
+        args: List<ExprId>,
+        trailing: bool,
+    },
+    MethodCall {
+        receiver: ExprId,
+        method: Segment,
+        args: List<ExprId>,
+        trailing: bool,
+    },
     /// A named field or a tuple index.
     Field(ExprId, Name),
     Index(ExprId, ExprId),
-    Lambda { is_move: bool, params: List<Param>, body: ExprId },
+    Lambda {
+        is_move: bool,
+        params: List<Param>,
+        body: ExprId,
+    },
     Block(Block),
     /// `then` is a block; `otherwise` a block or an `if`.
-    If { condition: ExprId, then: ExprId, otherwise: Option<ExprId> },
+    If {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: Option<ExprId>,
+    },
     /// Only in the `&&` chain of a condition or a guard; the parser rejects it elsewhere.
     Let(PatId, ExprId),
-    Match { scrutinee: ExprId, arms: List<Arm> },
-    Loop { label: Option<Name>, body: ExprId },
-    While { label: Option<Name>, condition: ExprId, body: ExprId },
-    For { label: Option<Name>, pat: PatId, iterable: ExprId, body: ExprId },
-    Break { label: Option<Name>, value: Option<ExprId> },
-    Continue { label: Option<Name> },
+    Match {
+        scrutinee: ExprId,
+        arms: List<Arm>,
+    },
+    Loop {
+        label: Option<Name>,
+        body: ExprId,
+    },
+    While {
+        label: Option<Name>,
+        condition: ExprId,
+        body: ExprId,
+    },
+    For {
+        label: Option<Name>,
+        pat: PatId,
+        iterable: ExprId,
+        body: ExprId,
+    },
+    Break {
+        label: Option<Name>,
+        value: Option<ExprId>,
+    },
+    Continue {
+        label: Option<Name>,
+    },
     Return(Option<ExprId>),
     Macro(Id<MacroCall>),
     /// Already reported.
@@ -57,7 +109,10 @@ impl ExprKind {
     /// Whether, as a statement or the body of an arm, it ends at its closing brace.
     pub fn is_block_like(&self) -> bool {
         use ExprKind::*;
-        matches!(self, Block(_) | If { .. } | Match { .. } | Loop { .. } | While { .. } | For { .. })
+        matches!(
+            self,
+            Block(_) | If { .. } | Match { .. } | Loop { .. } | While { .. } | For { .. }
+        )
     }
 }
 
@@ -193,9 +248,15 @@ impl BinaryOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lit {
     Bool(bool),
-    Int { value: u128, suffix: Option<Symbol> },
+    Int {
+        value: u128,
+        suffix: Option<Symbol>,
+    },
     /// `digits` suits `str::parse`. `1f32` is a float.
-    Float { digits: Symbol, suffix: Option<Symbol> },
+    Float {
+        digits: Symbol,
+        suffix: Option<Symbol>,
+    },
     Char(char),
     Byte(u8),
     Str(Symbol),
@@ -221,8 +282,15 @@ pub struct MacroCall {
 pub enum MacroArgs {
     List(List<MacroArg>),
     /// `vec![value; count]`
-    Repeat { value: ExprId, count: ExprId },
-    Matches { value: ExprId, pat: PatId, guard: Option<ExprId> },
+    Repeat {
+        value: ExprId,
+        count: ExprId,
+    },
+    Matches {
+        value: ExprId,
+        pat: PatId,
+        guard: Option<ExprId>,
+    },
     /// Not expressions: the arguments of `stringify!`, `cfg!` or an unknown macro.
     Tokens,
 }
@@ -247,18 +315,33 @@ pub enum PatKind {
     /// The parser rejects it elsewhere, and a second one.
     Rest,
     /// A lone identifier, which may turn out to name a constant or a variant.
-    Binding { mutable: bool, name: Name, sub: Option<PatId> },
+    Binding {
+        mutable: bool,
+        name: Name,
+        sub: Option<PatId>,
+    },
     /// A literal or a negated literal.
     Lit(ExprId),
     /// Each end is a literal, a negated literal or a path.
-    Range { start: Option<ExprId>, end: Option<ExprId>, inclusive: bool },
+    Range {
+        start: Option<ExprId>,
+        end: Option<ExprId>,
+        inclusive: bool,
+    },
     Path(PathId),
     TupleStruct(PathId, List<PatId>),
-    Struct { path: PathId, fields: List<FieldPat>, rest: bool },
+    Struct {
+        path: PathId,
+        fields: List<FieldPat>,
+        rest: bool,
+    },
     Tuple(List<PatId>),
     Paren(PatId),
     Slice(List<PatId>),
-    Reference { mutable: bool, pat: PatId },
+    Reference {
+        mutable: bool,
+        pat: PatId,
+    },
     Or(List<PatId>),
     /// Already reported.
     Error,

@@ -28,18 +28,42 @@ pub enum ItemKind {
     Function(Function),
     Struct(Fields),
     Enum(List<Variant>),
-    Trait { is_unsafe: bool, supertraits: List<Bound>, items: List<ItemId> },
+    Trait {
+        is_unsafe: bool,
+        supertraits: List<Bound>,
+        items: List<ItemId>,
+    },
     /// `impl Fn(A) -> R for T` has a trait path with parenthesised arguments.
-    Impl { is_unsafe: bool, negative: bool, of: Option<PathId>, ty: TypeId, items: List<ItemId> },
+    Impl {
+        is_unsafe: bool,
+        negative: bool,
+        of: Option<PathId>,
+        ty: TypeId,
+        items: List<ItemId>,
+    },
     /// A free alias or an associated type.
-    TypeAlias { bounds: List<Bound>, ty: Option<TypeId> },
-    Const { ty: TypeId, value: Option<Body> },
-    Static { safety: Safety, mutable: bool, ty: TypeId, value: Option<Body> },
+    TypeAlias {
+        bounds: List<Bound>,
+        ty: Option<TypeId>,
+    },
+    Const {
+        ty: TypeId,
+        value: Option<Body>,
+    },
+    Static {
+        safety: Safety,
+        mutable: bool,
+        ty: TypeId,
+        value: Option<Body>,
+    },
     /// `None` for `mod name;`.
     Module(Option<List<ItemId>>),
     Use(Id<UseTree>),
     /// `extern "C" { .. }`, which holds functions and statics.
-    Extern { is_unsafe: bool, items: List<ItemId> },
+    Extern {
+        is_unsafe: bool,
+        items: List<ItemId>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,7 +189,9 @@ pub struct UseTree {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UseKind {
     /// The new name may be `_`.
-    Simple { rename: Option<Name> },
+    Simple {
+        rename: Option<Name>,
+    },
     Glob,
     Group(List<UseTree>),
 }

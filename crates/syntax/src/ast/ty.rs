@@ -11,8 +11,14 @@ pub struct Type {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TypeKind {
     Path(PathId),
-    Reference { mutable: bool, to: TypeId },
-    Pointer { mutable: bool, to: TypeId },
+    Reference {
+        mutable: bool,
+        to: TypeId,
+    },
+    Pointer {
+        mutable: bool,
+        to: TypeId,
+    },
     Tuple(List<TypeId>),
     Paren(TypeId),
     Slice(TypeId),
@@ -58,7 +64,10 @@ pub enum PathRoot {
     /// The root module of `std`, whatever is in scope. Only expansions make these.
     Std,
     /// `<ty>::` or `<ty as Trait>::`.
-    Qualified { ty: TypeId, as_trait: Option<PathId> },
+    Qualified {
+        ty: TypeId,
+        as_trait: Option<PathId>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +86,10 @@ pub struct GenericArgs {
 pub enum GenericArgsKind {
     Angled(List<GenericArg>),
     /// `Fn(A, B) -> R`
-    Parenthesized { params: List<TypeId>, result: Option<TypeId> },
+    Parenthesized {
+        params: List<TypeId>,
+        result: Option<TypeId>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
