@@ -1,0 +1,26 @@
+//! What each stage contributes to checking.
+
+use std::any::Any;
+
+use riddle_base::{Db, DefId, Package};
+use riddle_diagnostics::Diagnostic;
+
+/// The tables through which a stage calls a later one.
+pub(crate) fn hooks() -> Vec<Box<dyn Any + Send + Sync>> {
+    vec![]
+}
+
+/// Checks on one item, of any kind, apart from its body.
+pub(crate) fn check_item(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
+    found.extend(riddle_hir::item_diagnostics(db, def));
+}
+
+/// Checks on the body of a function, constant, static or anonymous constant.
+pub(crate) fn check_body(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
+    let _ = (db, def, found);
+}
+
+/// Checks that look at a whole package.
+pub(crate) fn check_package(db: &dyn Db, package: Package, found: &mut Vec<Diagnostic>) {
+    let _ = (db, package, found);
+}
