@@ -31,21 +31,25 @@ struct rgc_stats {
 };
 void rgc_stats(struct rgc_stats *stats);
 
-/* Supplied by the toolchain, for custom runtimes too: `rgc_alloc` for any power-of-two alignment,
-   and `rgc_stats` where the runtime defines it, or else zeros. */
-void *rgc_alloc_aligned(size_t size, size_t align, const uint32_t *descriptor);
+/* Supplied by the toolchain, for custom runtimes too; compiled code reaches the functions above
+   through these. A runtime without `rgc_thread_start` is called by one thread at a time.
+
+   `align` is any power of two. `frozen` promises that only the function that allocates the object
+   writes to it, so that an old one need not be scanned again. */
+void *rgc_alloc_object(size_t size, size_t align, const uint32_t *descriptor, size_t frozen);
+void rgc_request_collection(void);
+/* Gives zeros where the runtime has no `rgc_stats`. */
 void rgc_read_stats(struct rgc_stats *stats);
 
 /* The rest is the built-in collector's alone.
 
-   An object of `words` words, from 2 to 8, has the shape `frozen << 9 | 1 << words | pointers`.
-   `pointers` has a bit for each word that may be a pointer. `frozen` promises that the object is
-   written only by the function that allocates it, so that an old one need not be scanned again. */
-void *rgc_new(size_t shape);
+   An object of `words` words, from 2 to 8, has the shape `frozen << 9 | 1 << words | pointers`,
+   where `pointers` has a bit for each word that may be a pointer. `size` is `8 * words`. */
+void *rgc_alloc_small(size_t shape, size_t size);
 
 /* Each thread bumps through one run of zeroed free objects for each shape. A collection may come
-   at any instruction and sets `limit` to null, so `rgc_new` may be inlined only in this order:
-   read `cursor`, read `limit`, and if `cursor < limit` write `cursor + size`; otherwise call it. */
+   at any instruction and sets `limit` to null, so `rgc_alloc_small` may be inlined only in this
+   order: read `cursor`, read `limit`, and if `cursor < limit` write `cursor + size`. */
 struct rgc_run {
     char *volatile cursor;
     char *volatile limit;

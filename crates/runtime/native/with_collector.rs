@@ -1,8 +1,10 @@
-//! A runtime variant.
+//! The runtime with the built-in collector.
 
 #![no_std]
 
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    loop {}
-}
+#[path = "collector/mod.rs"]
+mod memory;
+
+mod common;
+mod lock;
+mod pins;

@@ -1,8 +1,11 @@
-//! A runtime variant.
+//! The runtime for a program that brings its own `rgc_*` functions.
 
 #![no_std]
 
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    loop {}
-}
+#[path = "custom.rs"]
+mod memory;
+
+mod common;
+mod lock;
+mod pins;
+mod plain_buffers;

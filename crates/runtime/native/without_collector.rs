@@ -1,8 +1,9 @@
-//! A runtime variant.
+//! The runtime for `gc = false`: owned buffers come from the C library, and nothing is promoted.
 
 #![no_std]
 
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    loop {}
-}
+#[path = "system.rs"]
+mod memory;
+
+mod common;
+mod plain_buffers;

@@ -32,7 +32,7 @@ impl Shape {
         Some(Self(frozen | 1 << words | mask))
     }
 
-    /// The argument of `rgc_new`.
+    /// The argument of `rgc_alloc_small`.
     pub fn index(self) -> usize {
         self.0 % Self::COUNT
     }
