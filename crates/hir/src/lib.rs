@@ -8,14 +8,33 @@
 
 mod attrs;
 mod body;
+mod index;
 mod item;
 mod lang;
+mod lint;
+mod lower;
+mod outline;
+mod print;
 mod queries;
+mod resolve;
+mod source;
 mod types;
 
 pub use attrs::*;
 pub use body::*;
+pub use index::*;
 pub use item::*;
 pub use lang::*;
+pub use lint::{lint_level, package_lints};
+pub use outline::Namespace;
+pub use print::print_package;
 pub use queries::*;
+pub use resolve::{
+    Importable, ScopeEntry, closest_name, import_candidates, importable, is_trait_in_scope,
+    names_in_scope, resolve_names, scope_entries,
+};
+pub use source::{
+    FileSource, declaring_source, docs, field_docs, file_source, import_edit, locate, name_site,
+    span_owner,
+};
 pub use types::*;

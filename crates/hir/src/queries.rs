@@ -1,152 +1,163 @@
-//! The questions that later stages ask.
-#![allow(unused_variables)]
+//! The questions that later stages ask about one definition.
 
-use riddle_base::{Db, DefId, File, Package, Site, Symbol, TextRange};
+use riddle_base::{Db, DefId, DefKind, Symbol};
 use riddle_diagnostics::Diagnostic;
 
+use crate::lower::{Findings, lowered_body, lowered_item};
+use crate::outline::{declaring_outline, module_file};
 use crate::*;
 
 /// The declaration of any item. A variant, lambda, opaque type or anonymous constant is no item.
 pub fn item(db: &dyn Db, def: DefId) -> &Item {
-    unimplemented!()
+    &lowered_item(db, def).item
 }
-pub fn function(db: &dyn Db, def: DefId) -> &Function {
-    unimplemented!()
+
+macro_rules! item_kinds {
+    ($($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(db: &dyn Db, def: DefId) -> &$kind {
+            match &item(db, def).kind {
+                ItemKind::$kind(data) => data,
+                _ => panic!("{def:?} is no {}", stringify!($kind)),
+            }
+        }
+    )*};
 }
-/// A struct or an enum.
-pub fn adt(db: &dyn Db, def: DefId) -> &Adt {
-    unimplemented!()
+
+item_kinds! {
+    function: Function,
+    /// A struct or an enum.
+    adt: Adt,
+    trait_data: Trait,
+    impl_data: Impl,
+    const_data: Const,
+    static_data: Static,
+    type_alias: TypeAlias,
 }
+
 /// A struct's only variant or an enum's variant, and its position.
 pub fn variant(db: &dyn Db, def: DefId) -> (usize, &Variant) {
-    unimplemented!()
+    let lowered = lowered_item(db, span_owner(def));
+    let index = lowered.variant_positions.get(&def).copied().unwrap_or(0);
+    match &lowered.item.kind {
+        ItemKind::Adt(adt) => (index, &adt.variants[index]),
+        _ => panic!("{def:?} is no struct or variant"),
+    }
 }
-pub fn trait_data(db: &dyn Db, def: DefId) -> &Trait {
-    unimplemented!()
-}
-pub fn impl_data(db: &dyn Db, def: DefId) -> &Impl {
-    unimplemented!()
-}
-pub fn const_data(db: &dyn Db, def: DefId) -> &Const {
-    unimplemented!()
-}
-pub fn static_data(db: &dyn Db, def: DefId) -> &Static {
-    unimplemented!()
-}
-pub fn type_alias(db: &dyn Db, def: DefId) -> &TypeAlias {
-    unimplemented!()
-}
+
 pub fn opaque(db: &dyn Db, def: DefId) -> &Opaque {
-    unimplemented!()
+    &function(db, span_owner(def)).opaques[def.disambiguator() as usize]
 }
-/// These three take any definition, and answer for its [`span_owner`].
+
+/// The generics of the [`span_owner`] of any definition.
 pub fn generics(db: &dyn Db, def: DefId) -> &Generics {
-    unimplemented!()
+    &item(db, span_owner(def)).generics
 }
+
+/// The attributes of the [`span_owner`] of any definition.
 pub fn attrs(db: &dyn Db, def: DefId) -> &Attrs {
-    unimplemented!()
+    &item(db, span_owner(def)).attrs
 }
+
+/// The visibility of the [`span_owner`] of any definition.
 pub fn visibility(db: &dyn Db, def: DefId) -> Visibility {
-    unimplemented!()
+    item(db, span_owner(def)).visibility
 }
+
 /// The associated items of a trait or impl, or the variants of an enum, without lowering it.
 pub fn members(db: &dyn Db, parent: DefId) -> &[DefId] {
-    unimplemented!()
+    declaring_outline(db, parent).members.get(&parent).map_or(&[], Vec::as_slice)
 }
+
 /// The first of [`members`] with this name.
 pub fn member(db: &dyn Db, parent: DefId, name: Symbol) -> Option<DefId> {
-    unimplemented!()
+    members(db, parent).iter().copied().find(|member| member.name() == name)
 }
 
 /// Whether `def` is a function, constant, static or anonymous constant with a body.
 pub fn has_body(db: &dyn Db, def: DefId) -> bool {
-    unimplemented!()
+    match def.kind() {
+        DefKind::Function => function(db, def).has_body,
+        DefKind::Const => const_data(db, def).has_body,
+        DefKind::Static => !static_data(db, def).is_import,
+        kind => kind == DefKind::AnonConst,
+    }
 }
+
 /// The body of `def`, or for a lambda the body that holds it.
 pub fn body(db: &dyn Db, def: DefId) -> &Body {
-    unimplemented!()
+    match (def.kind(), def.parent()) {
+        (DefKind::Closure, Some(parent)) => body(db, parent),
+        (DefKind::AnonConst, Some(parent)) => {
+            let findings = match def.name() == crate::lower::in_body_name() {
+                true => &lowered_body(db, parent).findings,
+                false => &lowered_item(db, parent).findings,
+            };
+            &findings.anon_consts[def.disambiguator() as usize]
+        }
+        _ => &lowered_body(db, def).body,
+    }
 }
+
+/// What lowering found in the declaration of an item, then in its body.
+pub(crate) fn findings(db: &dyn Db, def: DefId) -> impl Iterator<Item = &Findings> {
+    let body = has_body(db, def).then(|| &lowered_body(db, def).findings);
+    std::iter::once(&lowered_item(db, def).findings).chain(body)
+}
+
 /// The anonymous constants in the declaration and the body of an item.
 pub fn anon_consts(db: &dyn Db, def: DefId) -> Vec<DefId> {
-    unimplemented!()
+    findings(db, def).flat_map(|found| &found.anon_consts).map(|body| body.owner).collect()
 }
 
-/// Every item of a package in source order: modules, imports, associated items, derived impls and
-/// items in blocks too.
-pub fn package_items(db: &dyn Db, package: Package) -> &[DefId] {
-    unimplemented!()
-}
-/// Every impl of a package.
-pub fn package_impls(db: &dyn Db, package: Package) -> &[DefId] {
-    unimplemented!()
-}
-/// The package's impls of one trait. Only those that may name it are looked at, so this is cheap.
-pub fn trait_impls(db: &dyn Db, package: Package, trait_def: DefId) -> &[DefId] {
-    unimplemented!()
-}
-/// The package's inherent impls that have an item of this name, found without lowering any impl.
-pub fn inherent_impls_with(db: &dyn Db, package: Package, name: Symbol) -> &[DefId] {
-    unimplemented!()
-}
-/// The items of this name in the package's traits; each one's parent is its trait.
-pub fn trait_items_named(db: &dyn Db, package: Package, name: Symbol) -> &[DefId] {
-    unimplemented!()
-}
-/// `package` and all that it depends on, directly or not.
-pub fn visible_packages(db: &dyn Db, package: Package) -> &[Package] {
-    unimplemented!()
-}
-/// Whether Rust's lookup would try `trait_def` for a method call in the body of `owner`.
-pub fn is_trait_in_scope(db: &dyn Db, owner: DefId, trait_def: DefId) -> bool {
-    unimplemented!()
-}
-/// The `main` function of a package.
-pub fn main_function(db: &dyn Db, package: Package) -> Option<DefId> {
-    unimplemented!()
-}
-/// The item of `std` with this mark. Panics if there is none.
-pub fn lang_item(db: &dyn Db, item: LangItem) -> DefId {
-    unimplemented!()
-}
-pub fn find_lang_item(db: &dyn Db, item: LangItem) -> Option<DefId> {
-    unimplemented!()
-}
-/// The mark on `def`, if any.
-pub fn as_lang_item(db: &dyn Db, def: DefId) -> Option<LangItem> {
-    unimplemented!()
+/// Each segment of a path in an item, its body included, that names a definition or a generic
+/// parameter. Variables, and names that need types, are not among them.
+pub fn references(db: &dyn Db, def: DefId) -> impl Iterator<Item = &(riddle_base::Span, Res)> {
+    findings(db, def).flat_map(|found| &found.references)
 }
 
-/// The item that the spans of `def` are relative to: `def` itself, unless it is a variant, lambda,
-/// opaque type or anonymous constant. A `Site` may name either.
-pub fn span_owner(def: DefId) -> DefId {
-    unimplemented!()
-}
-/// Where the name of `def` is written.
-pub fn name_site(db: &dyn Db, def: DefId) -> Site {
-    unimplemented!()
-}
-/// The bytes of a site. Any edit to the file changes the answer, so keep it out of checking queries.
-pub fn locate(db: &dyn Db, site: Site) -> (File, TextRange) {
-    unimplemented!()
-}
-/// The doc comment of an item or variant, without its markers.
-pub fn docs(db: &dyn Db, def: DefId) -> String {
-    unimplemented!()
-}
-/// The level that attributes set for `lint` at `site`, through groups such as `unused` too.
-pub fn lint_level(db: &dyn Db, site: Site, lint: &str) -> Option<LintLevel> {
-    unimplemented!()
+/// Whether a syntax or name error was reported in the declaration of an item.
+pub fn declaration_has_errors(db: &dyn Db, def: DefId) -> bool {
+    lowered_item(db, def).findings.has_errors
 }
 
 /// The syntax and name errors of one of [`package_items`], its body included.
 pub fn item_diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
-    unimplemented!()
+    let mut diagnostics = Vec::new();
+    if def.kind() == DefKind::Module && module_file(db, def).is_some() {
+        let source = file_source(db, def);
+        diagnostics
+            .extend(source.syntax.errors.iter().map(|error| error.to_diagnostic(source.file)));
+        diagnostics.extend(crate::lower::check_file_attrs(source));
+    }
+    diagnostics
+        .extend(declaring_outline(db, def).diagnostics.get(&def).into_iter().flatten().cloned());
+    diagnostics.extend(findings(db, def).flat_map(|found| &found.diagnostics).cloned());
+    diagnostics
 }
-/// The text of `--emit hir`.
-pub fn print_package(db: &dyn Db, package: Package) -> String {
-    unimplemented!()
-}
-/// The candidate that `name` is most likely a misspelling of.
-pub fn closest_name(name: Symbol, candidates: impl IntoIterator<Item = Symbol>) -> Option<Symbol> {
-    unimplemented!()
+
+/// The kind of a definition in words, with its article: "an enum".
+pub fn describe(def: DefId) -> &'static str {
+    let is_member =
+        def.parent().is_some_and(|parent| matches!(parent.kind(), DefKind::Trait | DefKind::Impl));
+    match def.kind() {
+        DefKind::Function if is_member => "a method",
+        DefKind::Const if is_member => "an associated constant",
+        DefKind::TypeAlias if is_member => "an associated type",
+        DefKind::Module => "a module",
+        DefKind::Block => "a block",
+        DefKind::Use => "an import",
+        DefKind::Struct => "a struct",
+        DefKind::Enum => "an enum",
+        DefKind::Variant => "a variant",
+        DefKind::Trait => "a trait",
+        DefKind::Impl => "an impl",
+        DefKind::Function => "a function",
+        DefKind::Const | DefKind::AnonConst => "a constant",
+        DefKind::Static => "a static",
+        DefKind::TypeAlias => "a type alias",
+        DefKind::Closure => "a lambda",
+        DefKind::Opaque => "an `impl Trait` type",
+    }
 }
