@@ -11,16 +11,19 @@ fn main() {
     println!("cargo::rerun-if-changed=src/shape.rs");
     let out = variable("OUT_DIR");
     for root in ROOTS {
-        let object = Path::new(&out).join(format!("{root}.o"));
-        // Link-time optimisation takes in the little of `core` that is used. Rust's own static
-        // library would add megabytes of compiler built-ins for the linker to read.
+        // Only the object is kept, into which link-time optimisation has put the little of `core`
+        // that is used. Rust's own library would add megabytes for the linker to read.
         run(Command::new(variable("RUSTC"))
             .arg(format!("native/{root}.rs"))
-            .args(["--edition=2024", "--crate-type=staticlib", "--crate-name=riddle_runtime"])
-            .args(["--emit=obj", "--target", &variable("TARGET")])
+            .args(["--edition=2024", "--crate-type=staticlib", "--emit=obj,link"])
+            .args(["--target", &variable("TARGET"), "--out-dir", &out])
             .args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort"])
-            .args(["-Cforce-unwind-tables=yes", "-Crelocation-model=pic", "-o"])
-            .arg(&object));
+            .args([
+                "-Ctarget-cpu=x86-64-v2",
+                "-Cforce-unwind-tables=yes",
+                "-Crelocation-model=pic",
+            ]));
+        let object = Path::new(&out).join(format!("{root}.o"));
         let archiver = env::var("AR").unwrap_or_else(|_| "ar".to_owned());
         run(Command::new(archiver).arg("crsD").arg(object.with_extension("a")).arg(&object));
     }
