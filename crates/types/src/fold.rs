@@ -64,6 +64,18 @@ impl Ty {
         let new: SmallVec<[Ty; 8]> = old.iter().map(|&child| map(child)).collect();
         if *new == *old { self } else { self.with_children(&new) }
     }
+
+    /// Whether some arguments make this type equal to `ty`. Fills in those that it decides.
+    pub fn match_against(self, ty: Ty, args: &mut [Option<Ty>]) -> bool {
+        if let TyKind::Param(param) = self.kind() {
+            return args.get_mut(param.index as usize).is_some_and(|arg| *arg.get_or_insert(ty) == ty);
+        }
+        if !self.has_params() {
+            return self == ty;
+        }
+        let mut pairs = self.children().iter().zip(ty.children());
+        self.same_constructor(ty) && pairs.all(|(pattern, &ty)| pattern.match_against(ty, args))
+    }
 }
 
 impl Fold for Ty {
