@@ -39,7 +39,9 @@ pub trait Fold: Copy {
     /// Replaces each parameter by the argument at its index. The result is not normalised.
     fn subst(self, args: &[Ty]) -> Self {
         self.fold(TyFlags::PARAM, &mut |ty| match ty.kind() {
-            TyKind::Param(param) => args.get(param.index as usize).copied().unwrap_or_else(Ty::error),
+            TyKind::Param(param) => {
+                args.get(param.index as usize).copied().unwrap_or_else(Ty::error)
+            }
             _ => ty,
         })
     }
@@ -68,7 +70,9 @@ impl Ty {
     /// Whether some arguments make this type equal to `ty`. Fills in those that it decides.
     pub fn match_against(self, ty: Ty, args: &mut [Option<Ty>]) -> bool {
         if let TyKind::Param(param) = self.kind() {
-            return args.get_mut(param.index as usize).is_some_and(|arg| *arg.get_or_insert(ty) == ty);
+            return args
+                .get_mut(param.index as usize)
+                .is_some_and(|arg| *arg.get_or_insert(ty) == ty);
         }
         if !self.has_params() {
             return self == ty;

@@ -41,7 +41,8 @@ pub fn generics_of(db: &dyn Db, def: DefId) -> &Generics {
 #[query]
 fn collect_generics(db: &dyn Db, owner: DefId) -> Generics {
     let written = hir::generics(db, owner);
-    let mut params = written.parent.map_or_else(Vec::new, |def| generics_of(db, def).params.clone());
+    let mut params =
+        written.parent.map_or_else(Vec::new, |def| generics_of(db, def).params.clone());
     let parent_count = params.len();
     for param in &written.params {
         let is_self = param.kind == GenericParamKind::TraitSelf;
@@ -131,7 +132,8 @@ pub fn param_env(db: &dyn Db, def: DefId) -> ParamEnv {
 
 #[query(copy, on_cycle = cyclic_env)]
 fn collect_env(db: &dyn Db, owner: DefId) -> ParamEnv {
-    let mut predicates = elaborate(db, predicates_of(db, owner).iter().map(|bound| bound.predicate));
+    let mut predicates =
+        elaborate(db, predicates_of(db, owner).iter().map(|bound| bound.predicate));
     // A bound without parameters is true or false everywhere, and would only hide impls.
     predicates.retain(|predicate| predicate.has_params());
     let written = ParamEnv::new(&predicates, false);
@@ -151,7 +153,11 @@ fn cyclic_env(_: &dyn Db, _: DefId) -> ParamEnv {
 #[query]
 pub fn super_predicates(db: &dyn Db, trait_: DefId) -> Vec<Bound> {
     let (mut bounds, subject) = (Vec::new(), generics_of(db, trait_).identity[0]);
-    TyLowering::new(db, trait_).bounds(subject, &hir::trait_data(db, trait_).supertraits, &mut bounds);
+    TyLowering::new(db, trait_).bounds(
+        subject,
+        &hir::trait_data(db, trait_).supertraits,
+        &mut bounds,
+    );
     bounds
 }
 
@@ -207,7 +213,8 @@ pub(crate) fn carried_bounds(db: &dyn Db, ty: Ty) -> Vec<Predicate> {
     for link in projection_chain(ty) {
         match link.kind() {
             TyKind::Projection(def, args) | TyKind::Opaque(def, args) => {
-                bounds.extend(elaborated_item_bounds(db, def).iter().map(|bound| bound.subst(args)));
+                bounds
+                    .extend(elaborated_item_bounds(db, def).iter().map(|bound| bound.subst(args)));
             }
             TyKind::Dyn(_) => bounds.extend(object_bounds(db, link)),
             _ => {}
@@ -225,7 +232,8 @@ fn object_bounds(db: &dyn Db, ty: Ty) -> Vec<Predicate> {
     bounds.retain(|bound| bound.as_trait().is_none_or(|bound| Some(bound.def) != sized));
     for (assoc, value) in object.bindings() {
         let mut traits = bounds.iter().filter_map(|bound| bound.as_trait());
-        if let Some(TraitRef { args, .. }) = traits.find(|bound| Some(bound.def) == assoc.parent()) {
+        if let Some(TraitRef { args, .. }) = traits.find(|bound| Some(bound.def) == assoc.parent())
+        {
             bounds.push(Predicate::Projection { assoc, args, value });
         }
     }

@@ -39,7 +39,9 @@ impl SelfKey {
             Ptr(_, mutability) => SelfKey::Ptr(mutability),
             FnPtr(sig) => SelfKey::FnPtr(sig.types.len()),
             Dyn(object) => SelfKey::Dyn(object.principal),
-            Param(_) | Projection(..) | Const(_) | Unevaluated(..) | Infer(_) | Error => return None,
+            Param(_) | Projection(..) | Const(_) | Unevaluated(..) | Infer(_) | Error => {
+                return None;
+            }
         })
     }
 }
@@ -80,7 +82,9 @@ impl ImplIndex {
 
     fn insert(&mut self, keys: &[SelfKey], position: u32) {
         keys.iter().for_each(|&key| self.by_key.entry(key).or_default().push(position));
-        let has = |test: fn(Ty) -> bool| keys.iter().any(|key| matches!(*key, SelfKey::Leaf(ty) if test(ty)));
+        let has = |test: fn(Ty) -> bool| {
+            keys.iter().any(|key| matches!(*key, SelfKey::Leaf(ty) if test(ty)))
+        };
         if has(Ty::is_integral) {
             self.integer.push(position);
         }
@@ -107,7 +111,8 @@ impl ImplIndex {
 /// For `impl<T: Closed> .. for T`, the implementors of the closed trait.
 fn closed_keys(db: &dyn Db, header: ImplHeader) -> Option<&[SelfKey]> {
     let TyKind::Param(param) = header.self_ty.kind() else { return None };
-    let mut traits = bounds_of_param(hir::generics(db, header.def), param.index).map(|b| b.trait_def);
+    let mut traits =
+        bounds_of_param(hir::generics(db, header.def), param.index).map(|b| b.trait_def);
     let closed = traits.find(|&def| hir::attrs(db, def).has(AttrFlags::CLOSED))?;
     Some(implementors(db, closed))
 }
@@ -123,7 +128,9 @@ fn implementors(db: &dyn Db, closed: DefId) -> Vec<SelfKey> {
         Some(LangItem::Integer) => ints(|_| true),
         Some(LangItem::Signed) => ints(IntTy::is_signed),
         Some(LangItem::Unsigned) => ints(|int| !int.is_signed()),
-        Some(LangItem::Float) => FloatTy::ALL.iter().map(|&ty| SelfKey::Leaf(Ty::float(ty))).collect(),
+        Some(LangItem::Float) => {
+            FloatTy::ALL.iter().map(|&ty| SelfKey::Leaf(Ty::float(ty))).collect()
+        }
         _ => {
             let index = trait_index(db, db.package_of(closed), closed);
             index.by_key.keys().copied().collect()

@@ -244,7 +244,10 @@ pub fn signature_diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
     match &item.kind {
         ItemKind::Function(function) => {
             lowering.fn_sig(function);
-            function.opaques.iter().for_each(|opaque| lowering.item_bounds(opaque.def, &mut bounds));
+            function
+                .opaques
+                .iter()
+                .for_each(|opaque| lowering.item_bounds(opaque.def, &mut bounds));
         }
         ItemKind::Adt(adt) => drop(lowering.variants(adt)),
         ItemKind::Trait(trait_) => {

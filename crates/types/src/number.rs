@@ -48,12 +48,22 @@ impl IntTy {
     /// The low bits of `bits` that this type has, extended to 128 by its sign.
     pub fn extend(self, bits: u128) -> u128 {
         let unused = 128 - self.bits();
-        if self.is_signed() { ((bits << unused) as i128 >> unused) as u128 } else { bits << unused >> unused }
+        if self.is_signed() {
+            ((bits << unused) as i128 >> unused) as u128
+        } else {
+            bits << unused >> unused
+        }
     }
 }
 
 impl From<Primitive> for Ty {
     fn from(primitive: Primitive) -> Ty {
+        Ty::primitive(primitive)
+    }
+}
+
+impl Ty {
+    pub fn primitive(primitive: Primitive) -> Ty {
         match primitive {
             Primitive::Bool => Ty::bool(),
             Primitive::Char => Ty::char(),

@@ -27,7 +27,11 @@ pub enum Predicate {
     Trait(TraitRef),
     /// `<args[0] as Trait<args[1..]>>::assoc == value`. For an unevaluated constant `assoc` is
     /// that constant.
-    Projection { assoc: DefId, args: Args, value: Ty },
+    Projection {
+        assoc: DefId,
+        args: Args,
+        value: Ty,
+    },
 }
 
 impl From<TraitRef> for Predicate {
@@ -94,7 +98,11 @@ impl ParamEnv {
             hash,
             |known| known.predicates == predicates && known.reveals == reveals,
             |arena| {
-                arena.alloc(EnvData { hash, predicates: arena.alloc_slice_copy(predicates), reveals })
+                arena.alloc(EnvData {
+                    hash,
+                    predicates: arena.alloc_slice_copy(predicates),
+                    reveals,
+                })
             },
         ))
     }

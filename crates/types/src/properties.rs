@@ -39,13 +39,22 @@ fn is_plain_data(ty: Ty) -> bool {
     use TyKind::*;
     matches!(
         ty.kind(),
-        Bool | Char | Never | Int(_) | Float(_) | Ptr(..) | FnDef(..) | FnPtr(_) | Error
-            | Ref(_, Mutability::Not) | Tuple([])
+        Bool | Char
+            | Never
+            | Int(_)
+            | Float(_)
+            | Ptr(..)
+            | FnDef(..)
+            | FnPtr(_)
+            | Error
+            | Ref(_, Mutability::Not)
+            | Tuple([])
     )
 }
 
 pub fn is_copy(db: &dyn Db, env: ParamEnv, ty: Ty) -> bool {
-    is_plain_data(ty) || !matches!(ty.kind(), TyKind::Ref(..)) && implements(db, env, ty, LangItem::Copy)
+    is_plain_data(ty)
+        || !matches!(ty.kind(), TyKind::Ref(..)) && implements(db, env, ty, LangItem::Copy)
 }
 
 pub fn is_sized(db: &dyn Db, env: ParamEnv, ty: Ty) -> bool {
@@ -76,7 +85,11 @@ fn struct_tail(db: &dyn Db, def: DefId) -> Option<Ty> {
     }
     sized_tail(db, tail)?;
     match tail.kind() {
-        TyKind::Param(param) if !crate::generics_of(db, def).params[param.index as usize].maybe_unsized => None,
+        TyKind::Param(param)
+            if !crate::generics_of(db, def).params[param.index as usize].maybe_unsized =>
+        {
+            None
+        }
         _ => Some(last),
     }
 }
@@ -93,7 +106,8 @@ pub fn needs_drop(db: &dyn Db, env: ParamEnv, ty: Ty) -> bool {
 
 #[query(copy, on_cycle = holds_itself)]
 fn needs_drop_in(db: &dyn Db, env: ParamEnv, ty: Ty) -> bool {
-    let any_field = |variant| field_types(db, env, ty, variant).iter().any(|&ty| needs_drop(db, env, ty));
+    let any_field =
+        |variant| field_types(db, env, ty, variant).iter().any(|&ty| needs_drop(db, env, ty));
     match ty.kind() {
         _ if ty.depth() > MAX_VALUE_DEPTH => true,
         TyKind::Array(_, length) if length.as_const() == Some(0) => false,
@@ -102,7 +116,9 @@ fn needs_drop_in(db: &dyn Db, env: ParamEnv, ty: Ty) -> bool {
         TyKind::Adt(def, _) => match hir::as_lang_item(db, def) {
             Some(LangItem::ManuallyDrop | LangItem::MaybeUninit) => false,
             Some(LangItem::Box) => true,
-            _ => drop_impl(db, def).is_some() || (0..adt_def(db, def).variants.len()).any(any_field),
+            _ => {
+                drop_impl(db, def).is_some() || (0..adt_def(db, def).variants.len()).any(any_field)
+            }
         },
         TyKind::Dyn(_) => true,
         _ => !is_copy(db, env, ty),
@@ -130,8 +146,9 @@ pub fn is_uninhabited(db: &dyn Db, ty: Ty) -> bool {
 fn is_uninhabited_adt(db: &dyn Db, ty: Ty) -> bool {
     let Some((def, args)) = ty.as_adt() else { return false };
     hir::as_lang_item(db, def) != Some(LangItem::MaybeUninit)
-        && (adt_def(db, def).variants.iter())
-            .all(|variant| variant.fields.iter().any(|field| is_uninhabited(db, field.ty.subst(args))))
+        && (adt_def(db, def).variants.iter()).all(|variant| {
+            variant.fields.iter().any(|field| is_uninhabited(db, field.ty.subst(args)))
+        })
 }
 
 fn assume_inhabited(_: &dyn Db, _: Ty) -> bool {
@@ -142,10 +159,12 @@ fn assume_inhabited(_: &dyn Db, _: Ty) -> bool {
 pub fn field_types(db: &dyn Db, env: ParamEnv, ty: Ty, variant: usize) -> Args {
     let fields = match ty.kind() {
         TyKind::Tuple(elements) => return elements,
-        TyKind::Adt(def, args) => {
-            Ty::list(adt_def(db, def).variants[variant].fields.iter().map(|field| field.ty.subst(args)))
+        TyKind::Adt(def, args) => Ty::list(
+            adt_def(db, def).variants[variant].fields.iter().map(|field| field.ty.subst(args)),
+        ),
+        TyKind::Closure(def, args) => {
+            (db.hooks::<TypeHooks>().closure_captures)(db, def).subst(args)
         }
-        TyKind::Closure(def, args) => (db.hooks::<TypeHooks>().closure_captures)(db, def).subst(args),
         _ => return &[],
     };
     normalize(db, env, fields)

@@ -135,7 +135,10 @@ impl DynTy {
 
     /// `self_ty: Principal<args>`.
     pub fn trait_ref(self, self_ty: Ty) -> Option<TraitRef> {
-        Some(TraitRef::new(self.principal?, [self_ty].into_iter().chain(self.args().iter().copied())))
+        Some(TraitRef::new(
+            self.principal?,
+            [self_ty].into_iter().chain(self.args().iter().copied()),
+        ))
     }
 
     /// Each associated type with its value.
@@ -303,7 +306,10 @@ impl Ty {
     }
 
     pub fn closure(def: DefId, parent_args: &[Ty], sig: FnSig) -> Ty {
-        Ty::new(TyKind::Closure(def, Ty::list(parent_args.iter().copied().chain([Ty::fn_ptr(sig)]))))
+        Ty::new(TyKind::Closure(
+            def,
+            Ty::list(parent_args.iter().copied().chain([Ty::fn_ptr(sig)])),
+        ))
     }
 
     pub fn param(index: u32, name: Symbol) -> Ty {
@@ -408,7 +414,10 @@ impl Ty {
 
     /// A float type or a float variable.
     pub fn is_float(self) -> bool {
-        matches!(self.kind(), TyKind::Float(_) | TyKind::Infer(InferTy { kind: VarKind::Float, .. }))
+        matches!(
+            self.kind(),
+            TyKind::Float(_) | TyKind::Infer(InferTy { kind: VarKind::Float, .. })
+        )
     }
 
     /// A variable that could still become any type.

@@ -123,7 +123,8 @@ impl TyLowering<'_> {
     }
 
     pub(super) fn object(&mut self, bounds: &[hir::Bound], span: Span) -> Ty {
-        let is_auto = |bound: &&hir::Bound| hir::attrs(self.db, bound.trait_def).has(AttrFlags::AUTO);
+        let is_auto =
+            |bound: &&hir::Bound| hir::attrs(self.db, bound.trait_def).has(AttrFlags::AUTO);
         let (autos, principals): (Vec<_>, Vec<_>) = bounds.iter().partition(is_auto);
         let mut auto_traits: Vec<DefId> = autos.iter().map(|bound| bound.trait_def).collect();
         auto_traits.sort_by_key(|def| def.stable_hash());
@@ -135,9 +136,14 @@ impl TyLowering<'_> {
             [] => Ty::new(TyKind::Dyn(object)),
             [principal] => self.object_of(principal, object, span),
             [_, second, ..] => self.report(
-                self.diagnostic(34, "a `dyn` type names only one trait", second.span, "a second trait")
-                    .note("further traits may only be auto traits, such as `Send`")
-                    .help("declare a trait that has both as supertraits"),
+                self.diagnostic(
+                    34,
+                    "a `dyn` type names only one trait",
+                    second.span,
+                    "a second trait",
+                )
+                .note("further traits may only be auto traits, such as `Send`")
+                .help("declare a trait that has both as supertraits"),
             ),
         }
     }
@@ -187,7 +193,9 @@ impl TyLowering<'_> {
             .collect();
         let mut items = traits.iter().flat_map(|&def| hir::members(self.db, def)).copied();
         items.find(|item| {
-            item.kind() == DefKind::TypeAlias && !bound.contains(item) && !fixed.contains(&item.name())
+            item.kind() == DefKind::TypeAlias
+                && !bound.contains(item)
+                && !fixed.contains(&item.name())
         })
     }
 }

@@ -44,7 +44,8 @@ impl TyLowering<'_> {
     }
 
     pub(crate) fn variants(&mut self, adt: &hir::Adt) -> Vec<VariantDef> {
-        let mut field = |field: &hir::Field| FieldDef { name: field.name.symbol, ty: self.ty(&field.ty) };
+        let mut field =
+            |field: &hir::Field| FieldDef { name: field.name.symbol, ty: self.ty(&field.ty) };
         let variant = |variant: &hir::Variant| VariantDef {
             def: variant.def,
             fields: variant.fields.iter().map(&mut field).collect(),

@@ -45,7 +45,9 @@ impl<'a> TyLowering<'a> {
     pub fn unsized_ty(&mut self, written: &TypeRef) -> Ty {
         match &written.kind {
             TypeKind::Path(path) => self.path_ty(path, paths::Omitted::Default),
-            TypeKind::Ref(mutability, target) => Ty::reference(self.unsized_ty(target), *mutability),
+            TypeKind::Ref(mutability, target) => {
+                Ty::reference(self.unsized_ty(target), *mutability)
+            }
             TypeKind::Ptr(mutability, target) => Ty::pointer(self.unsized_ty(target), *mutability),
             TypeKind::Slice(element) => Ty::slice(self.ty(element)),
             TypeKind::Array(element, length) => {
@@ -104,7 +106,12 @@ impl<'a> TyLowering<'a> {
             (_, TyKind::Error) => expected,
             (Literal::Int(value, _), TyKind::Int(int)) if value > int.max() => {
                 let label = format!("the largest `{expected}` is {}", int.max());
-                self.error(11, format!("this literal is out of range for `{expected}`"), span, label)
+                self.error(
+                    11,
+                    format!("this literal is out of range for `{expected}`"),
+                    span,
+                    label,
+                )
             }
             (Literal::Int(_, Some(suffix)), _) if Ty::from(suffix) != expected => {
                 let found = suffix.name();

@@ -1,7 +1,9 @@
 //! Lowers paths and their generic arguments.
 
 use riddle_base::{DefId, DefKind, Span};
-use riddle_hir::{self as hir, GenericArg, GenericArgs, Name, Path, PathKind, Res, TypeKind, TypeRef};
+use riddle_hir::{
+    self as hir, GenericArg, GenericArgs, Name, Path, PathKind, Res, TypeKind, TypeRef,
+};
 use smallvec::SmallVec;
 
 use super::TyLowering;
@@ -61,7 +63,9 @@ impl TyLowering<'_> {
     pub(super) fn path_ty(&mut self, path: &Path, omitted: Omitted) -> Ty {
         let (res, self_type, parent_args) = match &path.kind {
             PathKind::Resolved { res, self_type, parent_args } => (*res, self_type, parent_args),
-            PathKind::Relative { base, name } => return self.relative_ty(base, *name, path, omitted),
+            PathKind::Relative { base, name } => {
+                return self.relative_ty(base, *name, path, omitted);
+            }
             _ => return Ty::error(),
         };
         let ty = match res {
@@ -82,7 +86,10 @@ impl TyLowering<'_> {
     }
 
     fn is_const_param(&self, param: hir::ParamRef) -> bool {
-        generics_of(self.db, param.owner).params.get(param.index as usize).is_some_and(|p| p.is_const)
+        generics_of(self.db, param.owner)
+            .params
+            .get(param.index as usize)
+            .is_some_and(|p| p.is_const)
     }
 
     fn without_args(&mut self, ty: Ty, path: &Path) -> Ty {
@@ -100,7 +107,9 @@ impl TyLowering<'_> {
         self.reject_constraints(written);
         let request = ArgsRequest { def, written, omitted, span: path.span, code: 32 };
         match def.kind() {
-            DefKind::Struct | DefKind::Enum => Ty::new(TyKind::Adt(def, self.args(leading, request))),
+            DefKind::Struct | DefKind::Enum => {
+                Ty::new(TyKind::Adt(def, self.args(leading, request)))
+            }
             DefKind::TypeAlias => type_of(self.db, def).subst(self.args(leading, request)),
             _ => self.error(34, format!("`{}` is not a type", def.name()), path.span, ""),
         }
@@ -176,7 +185,8 @@ impl TyLowering<'_> {
             TyKind::Param(param) => self.assoc_types_of_param(base, param.index, name),
             TyKind::Projection(assoc, args) => {
                 let subject = Ty::projection(assoc, generics_of(db, assoc).identity);
-                let found = self.assoc_types_in(assoc, subject, &hir::type_alias(db, assoc).bounds, name);
+                let found =
+                    self.assoc_types_in(assoc, subject, &hir::type_alias(db, assoc).bounds, name);
                 found.into_iter().map(|ty| ty.subst(args)).collect()
             }
             _ => Vec::new(),
@@ -186,7 +196,8 @@ impl TyLowering<'_> {
     fn assoc_types_of_param(&mut self, base: Ty, index: u32, name: riddle_base::Symbol) -> Vec<Ty> {
         let db = self.db;
         let mut found = Vec::new();
-        for scope in [hir::generics(db, self.owner).parent, Some(self.owner)].into_iter().flatten() {
+        for scope in [hir::generics(db, self.owner).parent, Some(self.owner)].into_iter().flatten()
+        {
             if scope.kind() == DefKind::Trait && index == 0 {
                 let own = TraitRef { def: scope, args: generics_of(db, scope).identity };
                 if let Some(ty) = self.find_assoc_type(own, name) {
@@ -253,8 +264,9 @@ impl TyLowering<'_> {
         };
         let (name, plural) = (request.def.name(), if count == 1 { "" } else { "s" });
         let verb = if given == 1 { "is" } else { "are" };
-        let message =
-            format!("`{name}` takes {limit}{count} type argument{plural}, but {given} {verb} given");
+        let message = format!(
+            "`{name}` takes {limit}{count} type argument{plural}, but {given} {verb} given"
+        );
         let diagnostic = self.diagnostic(request.code, message, request.span, "");
         let declared = hir::name_site(self.db, request.def);
         self.report(diagnostic.note_at(declared, format!("`{name}` is declared here")));
@@ -275,7 +287,8 @@ impl TyLowering<'_> {
                 self.error(34, message, ty.span, "expected a constant")
             }
             (GenericArg::Const(constant), false) => {
-                let message = format!("`{}` is a type parameter, but this is a constant", param.name);
+                let message =
+                    format!("`{}` is a type parameter, but this is a constant", param.name);
                 self.error(34, message, constant.span, "expected a type")
             }
         }

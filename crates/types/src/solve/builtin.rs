@@ -36,7 +36,8 @@ impl Solver<'_> {
         let outcome = match hir::as_lang_item(self.db, goal.def)? {
             LangItem::Sized => self.solve_sized(goal),
             LangItem::Copy | LangItem::Clone => self.solve_copy(goal)?,
-            item @ (LangItem::Integer | LangItem::Signed | LangItem::Unsigned | LangItem::Float) => {
+            item
+            @ (LangItem::Integer | LangItem::Signed | LangItem::Unsigned | LangItem::Float) => {
                 solve_number(goal, item)
             }
             item => {
@@ -82,7 +83,15 @@ impl Solver<'_> {
         use TyKind::*;
         let ty = goal.self_ty();
         Some(match ty.kind() {
-            Bool | Char | Never | Int(_) | Float(_) | Infer(_) | Ptr(..) | FnDef(..) | FnPtr(_)
+            Bool
+            | Char
+            | Never
+            | Int(_)
+            | Float(_)
+            | Infer(_)
+            | Ptr(..)
+            | FnDef(..)
+            | FnPtr(_)
             | Ref(_, Mutability::Not) => Ok(Proof::CERTAIN),
             Tuple(elements) => self.prove_parts(goal.def, parts_of(ty, elements)),
             Array(element, _) => self.prove_parts(goal.def, parts_of(ty, &[element])),
@@ -100,9 +109,10 @@ impl Solver<'_> {
                 Err(Failure::unimplemented(goal))
             }
             TyKind::Ref(..) | TyKind::Ptr(..) if is_collectable => Ok(Proof::CERTAIN),
-            TyKind::Ref(inner, _) | TyKind::Ptr(inner, _) | TyKind::Array(inner, _) | TyKind::Slice(inner) => {
-                self.prove_parts(goal.def, parts_of(ty, &[inner]))
-            }
+            TyKind::Ref(inner, _)
+            | TyKind::Ptr(inner, _)
+            | TyKind::Array(inner, _)
+            | TyKind::Slice(inner) => self.prove_parts(goal.def, parts_of(ty, &[inner])),
             TyKind::Tuple(elements) => self.prove_parts(goal.def, parts_of(ty, elements)),
             TyKind::Closure(def, args) => self.prove_captures(goal.def, def, args),
             TyKind::Opaque(..) if self.scope.defers => Ok(Proof::LATE),
@@ -113,7 +123,9 @@ impl Solver<'_> {
             TyKind::Adt(def, args) => match hir::as_lang_item(db, def) {
                 Some(LangItem::PhantomData) if is_collectable => Ok(Proof::CERTAIN),
                 Some(LangItem::PhantomData) => self.prove_parts(goal.def, parts_of(ty, args)),
-                _ if is_collectable && drop_impl(db, def).is_some() => Err(Failure::unimplemented(goal)),
+                _ if is_collectable && drop_impl(db, def).is_some() => {
+                    Err(Failure::unimplemented(goal))
+                }
                 _ => self.prove_fields(goal.def, ty, def, args),
             },
             _ => Ok(Proof::CERTAIN),
@@ -141,7 +153,8 @@ impl Solver<'_> {
             None if self.scope.defers => return Ok(Proof::LATE),
             None => (self.db.hooks::<TypeHooks>().closure_captures)(self.db, closure).subst(args),
         };
-        let parts = (0..).zip(captures).map(|(index, &ty)| (ty, Step::Capture { closure, index, ty }));
+        let parts =
+            (0..).zip(captures).map(|(index, &ty)| (ty, Step::Capture { closure, index, ty }));
         self.prove_parts(trait_, parts)
     }
 
@@ -155,29 +168,44 @@ impl Solver<'_> {
         })
     }
 
-    fn solve_callable(&mut self, goal: TraitRef, kind: ClosureKind) -> Option<Outcome<(Proof, Ty)>> {
+    fn solve_callable(
+        &mut self,
+        goal: TraitRef,
+        kind: ClosureKind,
+    ) -> Option<Outcome<(Proof, Ty)>> {
         let ty = goal.self_ty();
         let (target, kind) = match ty.kind() {
-            TyKind::FnDef(def, args) => return Some(self.match_sig(goal, fn_sig(self.db, def).subst(args))),
+            TyKind::FnDef(def, args) => {
+                return Some(self.match_sig(goal, fn_sig(self.db, def).subst(args)));
+            }
             TyKind::FnPtr(sig) => return Some(self.match_sig(goal, sig)),
             TyKind::Closure(..) => return Some(self.solve_closure(goal, kind)),
             TyKind::Ref(target, Mutability::Not) => (target, ClosureKind::Fn),
-            TyKind::Ref(target, Mutability::Mut) if kind > ClosureKind::Fn => (target, ClosureKind::FnMut),
+            TyKind::Ref(target, Mutability::Mut) if kind > ClosureKind::Fn => {
+                (target, ClosureKind::FnMut)
+            }
             _ => (boxed_ty(self.db, ty)?, kind),
         };
-        let inner = TraitRef::new(hir::lang_item(self.db, kind.lang_item()), [target, goal.args[1]]);
+        let inner =
+            TraitRef::new(hir::lang_item(self.db, kind.lang_item()), [target, goal.args[1]]);
         let once = hir::lang_item(self.db, LangItem::FnOnce);
-        let output = Ty::projection(hir::member(self.db, once, riddle_base::sym!("Output"))?, inner.args);
+        let output =
+            Ty::projection(hir::member(self.db, once, riddle_base::sym!("Output"))?, inner.args);
         let outcome = self.deeper(|this| {
             let callable = this.prove(inner.into())?;
             let (proof, output) = this.solve(Goal::Normalize(output))?;
             Ok((proof.and(callable), output))
         });
-        Some(outcome.map_err(|failure: Box<Failure>| failure.within(Step::Part { owner: ty, ty: target })))
+        Some(
+            outcome.map_err(|failure: Box<Failure>| {
+                failure.within(Step::Part { owner: ty, ty: target })
+            }),
+        )
     }
 
     fn solve_closure(&mut self, goal: TraitRef, wanted: ClosureKind) -> Outcome<(Proof, Ty)> {
-        let (closure, _, sig) = goal.self_ty().as_closure().ok_or_else(|| Failure::unimplemented(goal))?;
+        let (closure, _, sig) =
+            goal.self_ty().as_closure().ok_or_else(|| Failure::unimplemented(goal))?;
         let (proof, output) = self.match_sig(goal, sig)?;
         let actual = match self.known_closures.get(&closure) {
             _ if wanted == ClosureKind::FnOnce => wanted,

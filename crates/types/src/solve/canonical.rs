@@ -90,7 +90,11 @@ pub(super) fn apply(vars: &mut Vars, solution: Solution, originals: &[Ty]) -> Ty
 }
 
 /// Puts a failure of a canonical goal in terms of the caller's variables.
-pub(super) fn restore(vars: &mut Vars, mut failure: Box<Failure>, originals: &[Ty]) -> Box<Failure> {
+pub(super) fn restore(
+    vars: &mut Vars,
+    mut failure: Box<Failure>,
+    originals: &[Ty],
+) -> Box<Failure> {
     failure.map_types(&mut |ty| {
         ty.fold(TyFlags::INFER, &mut |ty| match ty.kind() {
             TyKind::Infer(var) => {

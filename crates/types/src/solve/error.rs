@@ -36,9 +36,15 @@ pub enum Step {
 pub enum SolveErrorKind {
     Unimplemented,
     /// An associated type, or a callable's parameter tuple, is `found` and not `expected`.
-    Mismatch { expected: Ty, found: Ty },
+    Mismatch {
+        expected: Ty,
+        found: Ty,
+    },
     /// The lambda is only of this kind.
-    ClosureKind { closure: DefId, actual: ClosureKind },
+    ClosureKind {
+        closure: DefId,
+        actual: ClosureKind,
+    },
     Ambiguous,
     Overflow,
 }
@@ -67,7 +73,9 @@ impl Failure {
         let leaf = match goal {
             Goal::Trait(trait_ref) => trait_ref.into(),
             Goal::Normalize(alias) => match alias.kind() {
-                TyKind::Projection(assoc, args) | TyKind::Opaque(assoc, args) | TyKind::Unevaluated(assoc, args) => {
+                TyKind::Projection(assoc, args)
+                | TyKind::Opaque(assoc, args)
+                | TyKind::Unevaluated(assoc, args) => {
                     Predicate::Projection { assoc, args, value: alias }
                 }
                 _ => unreachable!("only aliases are normalised"),
@@ -127,7 +135,8 @@ impl SolveError {
     pub fn report(&self, db: &dyn Db, owner: DefId) -> Diagnostic {
         let (code, message, label) = self.headline(db);
         let site = self.root.cause.span.within(owner);
-        let mut diagnostic = self.explain(db, Diagnostic::error(code, message).primary(site, label));
+        let mut diagnostic =
+            self.explain(db, Diagnostic::error(code, message).primary(site, label));
         if let Some(bound) = self.root.cause.bound {
             let note = format!("required by a bound of `{}`", owner_name(bound.owner));
             diagnostic = diagnostic.note_at(bound, note);
@@ -144,16 +153,17 @@ impl SolveError {
         let shown = self.shown_steps(db);
         for &step in shown[shown.len().saturating_sub(MAX_NOTES)..].iter().rev() {
             diagnostic = match step {
-                Step::Impl { goal, .. } => {
-                    diagnostic.note(format!("required for `{}` to implement `{goal}`", goal.self_ty()))
-                }
+                Step::Impl { goal, .. } => diagnostic
+                    .note(format!("required for `{}` to implement `{goal}`", goal.self_ty())),
                 Step::Field { variant, .. } if is_private(variant) => diagnostic,
                 Step::Field { owner, variant, index, ty } => {
                     let name = hir::variant(db, variant).1.fields[index as usize].name;
                     let note = format!("the field `{}` of `{owner}` is a `{ty}`", name.symbol);
                     diagnostic.note_at(name.span.within(hir::span_owner(variant)), note)
                 }
-                Step::Capture { ty, .. } => diagnostic.note(format!("the lambda captures a `{ty}`")),
+                Step::Capture { ty, .. } => {
+                    diagnostic.note(format!("the lambda captures a `{ty}`"))
+                }
                 Step::Part { owner, ty } => diagnostic.note(format!("`{owner}` holds a `{ty}`")),
             };
         }
@@ -167,7 +177,8 @@ impl SolveError {
         if self.leaf.as_trait().is_some_and(is_closed) {
             return &self.path[..self.path.len().saturating_sub(1)];
         }
-        let is_pointer = matches!(self.leaf.args().first().map(|ty| ty.kind()), Some(TyKind::Ptr(..)));
+        let is_pointer =
+            matches!(self.leaf.args().first().map(|ty| ty.kind()), Some(TyKind::Ptr(..)));
         let inside = self.path.iter().rev().take_while(|step| {
             is_pointer && matches!(step, Step::Field { variant, .. } if is_std(*variant))
         });
@@ -196,17 +207,28 @@ impl SolveError {
             (SolveErrorKind::ClosureKind { actual, .. }, leaf) => {
                 let wanted = leaf.as_trait().map_or("Fn", |wanted| wanted.def.name().as_str());
                 let label = match actual {
-                    ClosureKind::FnOnce => "it moves a value that it captured, so it can run only once",
+                    ClosureKind::FnOnce => {
+                        "it moves a value that it captured, so it can run only once"
+                    }
                     _ => "it changes a value that it captured",
                 };
-                (35, format!("this lambda is `{actual:?}`, but `{wanted}` is required"), label.into())
+                (
+                    35,
+                    format!("this lambda is `{actual:?}`, but `{wanted}` is required"),
+                    label.into(),
+                )
             }
             (SolveErrorKind::Mismatch { expected, found }, Predicate::Trait(goal)) => {
-                let message = format!("`{}` does not take the parameters `{expected}`", goal.self_ty());
+                let message =
+                    format!("`{}` does not take the parameters `{expected}`", goal.self_ty());
                 (35, message, format!("it takes `{found}`"))
             }
-            (SolveErrorKind::Mismatch { expected, found }, Predicate::Projection { assoc, args, .. }) => {
-                let is_result = assoc.parent().is_some_and(|def| ClosureKind::of_trait(db, def).is_some());
+            (
+                SolveErrorKind::Mismatch { expected, found },
+                Predicate::Projection { assoc, args, .. },
+            ) => {
+                let is_result =
+                    assoc.parent().is_some_and(|def| ClosureKind::of_trait(db, def).is_some());
                 let message = match is_result {
                     true => format!("`{}` must return `{expected}`", args[0]),
                     false => format!("`{}` must be `{expected}`", project::alias(assoc, args)),
@@ -229,7 +251,9 @@ impl SolveError {
         match goal.self_ty().kind() {
             TyKind::Param(_) if hir::as_lang_item(db, goal.def) == Some(LangItem::Sized) => None,
             TyKind::Param(param) => Some(format!("add the bound `{}: {goal}`", param.name)),
-            TyKind::Adt(def, _) if !is_std(def) && is_std(goal.def) && DERIVABLE.contains(&name.as_str()) => {
+            TyKind::Adt(def, _)
+                if !is_std(def) && is_std(goal.def) && DERIVABLE.contains(&name.as_str()) =>
+            {
                 Some(format!("add `#[derive({name})]` to `{}`", def.name()))
             }
             _ if is_std(goal.def) && name == "Display" => {

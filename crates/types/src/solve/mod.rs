@@ -145,7 +145,8 @@ fn numeric_params(db: &dyn Db, env: ParamEnv) -> &'static [(Ty, VarKind)] {
         LangItem::Float => Some((bound.self_ty(), VarKind::Float)),
         _ => None,
     };
-    let params: Vec<_> = env.predicates().iter().filter_map(|bound| kind(bound.as_trait()?)).collect();
+    let params: Vec<_> =
+        env.predicates().iter().filter_map(|bound| kind(bound.as_trait()?)).collect();
     riddle_base::intern::arena().alloc_slice_copy(&params)
 }
 
@@ -221,7 +222,9 @@ impl<'db> Solver<'db> {
             self.solve_remembered(canonical)
         };
         match outcome {
-            Ok(solution) => Ok((solution.proof, canonical::apply(&mut self.vars, solution, &originals))),
+            Ok(solution) => {
+                Ok((solution.proof, canonical::apply(&mut self.vars, solution, &originals)))
+            }
             Err(failure) => Err(canonical::restore(&mut self.vars, failure, &originals)),
         }
     }

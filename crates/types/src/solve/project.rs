@@ -34,8 +34,9 @@ impl Solver<'_> {
     /// Replaces each alias by its value. What is not certain of it is added to `goals`.
     pub(super) fn normalize_into<T: Fold>(&mut self, value: T, goals: &mut Vec<Predicate>) -> T {
         value.fold(alias_flags(self.scope.env), &mut |ty| {
-            let (TyKind::Projection(assoc, args) | TyKind::Unevaluated(assoc, args) | TyKind::Opaque(assoc, args)) =
-                ty.kind()
+            let (TyKind::Projection(assoc, args)
+            | TyKind::Unevaluated(assoc, args)
+            | TyKind::Opaque(assoc, args)) = ty.kind()
             else {
                 return ty;
             };
@@ -105,7 +106,12 @@ impl Solver<'_> {
         }
     }
 
-    fn project_through_impl(&mut self, alias: Ty, assoc: DefId, args: Args) -> Outcome<(Proof, Ty)> {
+    fn project_through_impl(
+        &mut self,
+        alias: Ty,
+        assoc: DefId,
+        args: Args,
+    ) -> Outcome<(Proof, Ty)> {
         let Some(def) = assoc.parent() else { return Ok((Proof::CERTAIN, Ty::error())) };
         // Types are revealed only in code that has been checked.
         let is_known = self.scope.env.reveals();
@@ -129,9 +135,13 @@ impl Solver<'_> {
                 return None;
             };
             if let Some(method) = impl_item(db, impl_, function) {
-                let (declared, actual) = (fn_sig(db, function).result(), fn_sig(db, method).result());
+                let (declared, actual) =
+                    (fn_sig(db, function).result(), fn_sig(db, method).result());
                 let args = Ty::list(impl_args.iter().chain(own_args));
-                return Some(counterpart(opaque, declared, actual).map_or_else(Ty::error, |ty| ty.subst(args)));
+                return Some(
+                    counterpart(opaque, declared, actual)
+                        .map_or_else(Ty::error, |ty| ty.subst(args)),
+                );
             }
         }
         Some((db.hooks::<TypeHooks>().hidden_type)(db, opaque).subst(args))

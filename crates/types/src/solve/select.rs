@@ -100,7 +100,8 @@ impl Solver<'_> {
         }
         Ok(match (&matching[..], near_miss) {
             ([], Some(bound)) if ClosureKind::of_trait(self.db, goal.def).is_some() => {
-                let kind = SolveErrorKind::Mismatch { expected: goal.args[1], found: bound.args[1] };
+                let kind =
+                    SolveErrorKind::Mismatch { expected: goal.args[1], found: bound.args[1] };
                 return Err(Failure::new(goal.into(), kind));
             }
             ([], _) => None,
@@ -140,7 +141,9 @@ impl<'db> Solver<'db> {
                 match self.probe(|this| this.confirm(header, goal, false)) {
                     Ok(_) => viable.push(header),
                     Err(failure) if failure.is_fatal => return Err(failure),
-                    Err(_) if header.is_negative && !goal.has_vars() => return Err(Failure::unimplemented(goal)),
+                    Err(_) if header.is_negative && !goal.has_vars() => {
+                        return Err(Failure::unimplemented(goal));
+                    }
                     Err(_) => {}
                 }
                 if viable.len() > 1 {
@@ -148,7 +151,8 @@ impl<'db> Solver<'db> {
                 }
             }
             // When all fail, the one made for this type explains it better than a blanket impl.
-            let is_specific = |header: &&ImplHeader| !matches!(header.self_ty.kind(), TyKind::Param(_));
+            let is_specific =
+                |header: &&ImplHeader| !matches!(header.self_ty.kind(), TyKind::Param(_));
             headers.retain(|header| is_specific(header));
             if !viable.is_empty() || headers.len() > 1 {
                 headers = viable;
@@ -166,14 +170,19 @@ impl<'db> Solver<'db> {
     }
 
     /// The impl's arguments, and the goals that its header's projections leave.
-    fn match_header(&mut self, header: &ImplHeader, goal: TraitRef) -> Option<(Args, Vec<Predicate>)> {
+    fn match_header(
+        &mut self,
+        header: &ImplHeader,
+        goal: TraitRef,
+    ) -> Option<(Args, Vec<Predicate>)> {
         let own = header.trait_ref?.args;
         let mut known = SmallVec::<[Option<Ty>; 4]>::from_elem(None, header.param_count as usize);
         // Plain matching usually finds the arguments, with no variables to make and bind.
         let is_plain = !own.has(TyFlags::PROJECTION)
             && own.iter().zip(goal.args).all(|(own, &ty)| own.match_against(ty, &mut known));
         let known = known.into_iter().map(|arg| arg.filter(|_| is_plain));
-        let args = Ty::list(known.map(|arg| arg.unwrap_or_else(|| self.vars.fresh(VarKind::General))));
+        let args =
+            Ty::list(known.map(|arg| arg.unwrap_or_else(|| self.vars.fresh(VarKind::General))));
         let mut goals = Vec::new();
         if !is_plain {
             let own = self.normalize_into(own.subst(args), &mut goals);
@@ -182,7 +191,12 @@ impl<'db> Solver<'db> {
         Some((args, goals))
     }
 
-    fn confirm(&mut self, header: &ImplHeader, goal: TraitRef, is_known: bool) -> Outcome<(Proof, Args)> {
+    fn confirm(
+        &mut self,
+        header: &ImplHeader,
+        goal: TraitRef,
+        is_known: bool,
+    ) -> Outcome<(Proof, Args)> {
         let matched = self.match_header(header, goal).filter(|_| !header.is_negative);
         let (args, mut goals) = matched.ok_or_else(|| Failure::unimplemented(goal))?;
         let args = self.vars.resolve(args);
@@ -204,7 +218,10 @@ impl<'db> Solver<'db> {
 /// A quick test that rules out most impls whose header cannot unify with a goal.
 fn may_match(patterns: &[Ty], types: &[Ty]) -> bool {
     patterns.iter().zip(types).all(|(&pattern, &ty)| match (pattern.kind(), ty.kind()) {
-        (TyKind::Param(_) | TyKind::Projection(..) | TyKind::Unevaluated(..) | TyKind::Error, _) => true,
+        (
+            TyKind::Param(_) | TyKind::Projection(..) | TyKind::Unevaluated(..) | TyKind::Error,
+            _,
+        ) => true,
         (_, TyKind::Infer(var)) => match var.kind {
             VarKind::General => true,
             VarKind::Int => pattern.is_integral(),

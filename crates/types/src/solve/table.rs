@@ -9,7 +9,8 @@ use super::error::Failure;
 use super::vars::Mark;
 use super::{Mismatch, Proof, Scope, SolveError, SolveErrorKind, Solver};
 use crate::{
-    Args, ClosureKind, Fold, ParamEnv, Predicate, Ty, VarKind, generics_of, param_env, predicates_of,
+    Args, ClosureKind, Fold, ParamEnv, Predicate, Ty, VarKind, generics_of, param_env,
+    predicates_of,
 };
 
 /// Why an obligation arose.
@@ -202,7 +203,10 @@ impl<'db> InferTable<'db> {
     /// Whether all that was registered since `snapshot` can hold. Keeps what it infers.
     pub fn evaluate_since(&mut self, snapshot: &Snapshot) -> Answer {
         let entries = &self.entries[snapshot.obligations..];
-        match self.solver.prove_all(entries.iter().map(|entry| entry.obligation.predicate).collect()) {
+        match self
+            .solver
+            .prove_all(entries.iter().map(|entry| entry.obligation.predicate).collect())
+        {
             Ok(Proof { is_ambiguous: false, .. }) => Answer::Yes,
             Ok(_) => Answer::Maybe,
             // Left for `solve_pending` to report, rather than passed off as a missing impl.
@@ -279,15 +283,19 @@ impl<'db> InferTable<'db> {
         self.entries.iter().filter(|entry| entry.is_open).map(|entry| entry.obligation)
     }
 
-    /// The undecided obligations that have `var`, an unbound root, among their trait's arguments.
-    pub fn pending_on(&self, var: Ty) -> impl Iterator<Item = Obligation> {
+    /// The undecided goals, resolved, whose subject is `var`. Call [`Self::solve_pending`] first.
+    pub fn pending_on(&self, var: Ty) -> Vec<Predicate> {
+        let var = self.shallow(var);
         let waiting = match var.kind() {
             crate::TyKind::Infer(var) => self.waiting.get(var.index as usize),
             _ => None,
         };
         let waiting = waiting.into_iter().flatten().map(|&index| &self.entries[index as usize]);
         let open = waiting.chain(&self.entries[self.tried..]).filter(|entry| entry.is_open);
-        open.map(|entry| entry.obligation)
+        let goals = open.map(|entry| entry.obligation.predicate);
+        let is_about_var =
+            |goal: &Predicate| goal.args().first().is_some_and(|&ty| self.shallow(ty) == var);
+        goals.filter(is_about_var).map(|goal| self.resolve(goal)).collect()
     }
 
     /// The obligations that have failed so far.
