@@ -7,7 +7,12 @@ use riddle_diagnostics::Diagnostic;
 
 /// The tables through which a stage calls a later one.
 pub(crate) fn hooks() -> Vec<Box<dyn Any + Send + Sync>> {
-    vec![]
+    vec![Box::new(riddle_types::TypeHooks {
+        hidden_type: riddle_infer::hidden_type,
+        closure_kind: riddle_infer::closure_kind,
+        closure_captures: riddle_infer::closure_captures,
+        eval_const: |_, _, _| None,
+    })]
 }
 
 /// Checks on one item, of any kind, apart from its body.
@@ -17,7 +22,7 @@ pub(crate) fn check_item(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
 
 /// Checks on the body of a function, constant, static or anonymous constant.
 pub(crate) fn check_body(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
-    let _ = (db, def, found);
+    found.extend(riddle_infer::diagnostics(db, def));
 }
 
 /// Checks that look at a whole package.

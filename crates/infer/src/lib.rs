@@ -6,12 +6,16 @@
 //! - A wrong expression gets the error type, which fits everywhere, so one mistake gives one error.
 
 mod captures;
+mod check;
 mod exhaustive;
 mod pattern;
+mod queries;
 mod result;
+mod validate;
 
 pub use captures::{Capture, CaptureMode, ClosureInfo, Handoff, PathStep};
 pub use pattern::{Constant, IntRange, Pattern, PatternKind};
+pub use queries::{closure_captures, closure_kind, diagnostics, hidden_type, infer, late_errors};
 pub use result::{
     Adjust, Adjustment, BindingMode, Callable, FieldCall, Inference, ItemRef, Resolution,
 };

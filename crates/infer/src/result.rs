@@ -6,8 +6,8 @@
 use cranelift_entity::EntityRef;
 use riddle_base::DefId;
 use riddle_diagnostics::Diagnostic;
-use riddle_hir::{BindingId, ExprId, Mutability, PatId};
-use riddle_types::{ClosureKind, Ty};
+use riddle_hir::{BindingId, Body, ExprId, Mutability, PatId};
+use riddle_types::{ClosureKind, Obligation, Ty};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -133,6 +133,8 @@ pub struct Inference {
     pub(crate) bindings: Vec<Ty>,
     pub(crate) literal_fields: FxHashMap<ExprId, Box<[u32]>>,
     pub(crate) pattern_fields: FxHashMap<PatId, Box<[u32]>>,
+    /// The bounds that can be checked only once captures and hidden types are known.
+    pub(crate) late: Vec<Obligation>,
     /// The types of the item's parameters.
     pub params: Vec<Ty>,
     /// The type of the item's value, with hidden types in the place of its own `impl Trait`s.
@@ -151,6 +153,34 @@ pub struct Inference {
 }
 
 impl Inference {
+    /// A result in which every node of `body` has the type `()`, and every variable is in error.
+    pub(crate) fn blank(body: &Body) -> Self {
+        let expr = ExprInfo { ty: Ty::unit(), resolution: Resolution::None, adjustments: 0..0 };
+        let pat = PatInfo {
+            ty: Ty::unit(),
+            derefs: SmallVec::new(),
+            mode: BindingMode::Value,
+            item: None,
+        };
+        Self {
+            exprs: vec![expr; body.exprs.len()],
+            adjustments: Vec::new(),
+            pats: vec![pat; body.pats.len()],
+            bindings: vec![Ty::error(); body.bindings.len()],
+            literal_fields: FxHashMap::default(),
+            pattern_fields: FxHashMap::default(),
+            late: Vec::new(),
+            params: Vec::new(),
+            return_ty: Ty::error(),
+            hidden_types: Vec::new(),
+            expected_kinds: FxHashMap::default(),
+            detached: Vec::new(),
+            closures: Vec::new(),
+            diagnostics: Vec::new(),
+            has_errors: false,
+        }
+    }
+
     /// The type of `expr` before its adjustments.
     pub fn expr_ty(&self, expr: ExprId) -> Ty {
         self.exprs[expr.index()].ty

@@ -1,0 +1,127 @@
+//! What happens when a type is needed before anything has decided it.
+//!
+//! A method call, a field or an index needs the type of its base at once. If that is still open
+//! the node is *stuck*, and the rest of the body is checked without it. When later code settles
+//! the type, the body is checked again with that type as a *hint*. Programs that Rust accepts
+//! never get stuck, so they are checked once.
+
+use riddle_hir::{ExprId, LangItem, PatId};
+use riddle_types::{Fold, Predicate, Ty, TyFlags, TyKind, VarKind};
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::autoderef::Autoderef;
+
+/// Each round settles one more link of a chain of stuck nodes; this keeps the whole linear.
+const MAX_ROUNDS: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Expr(ExprId),
+    /// What an expression leads to after this many dereferences.
+    Behind(ExprId, usize),
+    Pat(PatId),
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Hints {
+    /// Their variables belong to an earlier round.
+    types: FxHashMap<Node, Ty>,
+    rounds: u32,
+}
+
+impl Checker<'_> {
+    /// `ty` with its outermost constructor known, or else the error type.
+    pub(super) fn require_known(&mut self, node: Node, ty: Ty) -> Ty {
+        let var = self.table.shallow(ty);
+        if !var.is_general_var() {
+            return var;
+        }
+        let var = self.known(var);
+        if var.is_general_var() {
+            self.decide_early(node, var);
+        }
+        let ty = self.known(var);
+        if !ty.is_general_var() {
+            return ty;
+        }
+        self.stuck.push((node, ty));
+        self.reported()
+    }
+
+    /// Makes sure that the type reached so far from `base` is known.
+    pub(super) fn require_known_step(&mut self, base: ExprId, autoderef: &mut Autoderef) {
+        autoderef.ty = self.require_known(Node::Behind(base, autoderef.steps.len()), autoderef.ty);
+    }
+
+    fn decide_early(&mut self, node: Node, var: Ty) {
+        if self.default_collection(var) {
+            return;
+        }
+        if let Some(&hint) = self.hints.types.get(&node) {
+            let hint = self.refresh(hint);
+            // A hint that no longer fits leaves the node stuck, which is reported.
+            let _ = self.table.unify(var, hint);
+            return;
+        }
+        self.unify_open_operands();
+        if self.known(var).is_general_var() {
+            self.default_collections();
+        }
+    }
+
+    /// `ty` with a new variable for each of an earlier round.
+    fn refresh(&mut self, ty: Ty) -> Ty {
+        ty.fold(TyFlags::INFER, &mut |part| match part.kind() {
+            TyKind::Infer(var) if var.kind == VarKind::Int => self.table.new_int_var(),
+            TyKind::Infer(var) if var.kind == VarKind::Float => self.table.new_float_var(),
+            TyKind::Infer(_) => self.table.new_var(),
+            _ => part,
+        })
+    }
+
+    /// The hints for another round, if a stuck node's type has been settled since.
+    pub(super) fn next_hints(&self) -> Option<Hints> {
+        if self.stuck.is_empty() || self.hints.rounds >= MAX_ROUNDS {
+            return None;
+        }
+        let mut next = Hints { types: self.hints.types.clone(), rounds: self.hints.rounds + 1 };
+        for &(node, var) in &self.stuck {
+            let ty = self.table.resolve(var);
+            if !ty.is_general_var() && !ty.has_error() {
+                next.types.entry(node).or_insert(ty);
+            }
+        }
+        (next.types.len() > self.hints.types.len()).then_some(next)
+    }
+
+    /// Makes `var` a `Vector`, if it is the undecided result of a `collect()`.
+    pub(super) fn default_collection(&mut self, var: Ty) -> bool {
+        let goals = self.table.pending_on(var);
+        goals.into_iter().any(|goal| self.default_collected(goal))
+    }
+
+    /// Makes a `Vector` of every undecided result of a `collect()`. Says whether there was one.
+    pub(super) fn default_collections(&mut self) -> bool {
+        let mut goals: Vec<_> = self.table.pending().collect();
+        goals.sort_by_key(|goal| goal.cause.span.hi);
+        let mut changed = false;
+        for goal in goals {
+            if self.default_collected(goal.predicate) {
+                self.table.solve_pending();
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    fn default_collected(&mut self, goal: Predicate) -> bool {
+        let Some(bound) = goal.as_trait() else { return false };
+        self.table.shallow(bound.self_ty()).is_general_var()
+            && Some(bound.def) == riddle_hir::find_lang_item(self.db, LangItem::FromIterator)
+            && {
+                let vector = Ty::adt(self.lang(LangItem::Vector), [bound.args[1]]);
+                self.table.unify(bound.self_ty(), vector).is_ok()
+            }
+    }
+}

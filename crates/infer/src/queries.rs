@@ -1,0 +1,109 @@
+//! The queries of this crate, and the answers that it gives to the type system's hooks.
+
+use riddle_base::{Db, DefId, query};
+use riddle_diagnostics::Diagnostic;
+use riddle_hir::{self as hir, Body, ExprKind};
+use riddle_types::{self as types, Args, ClosureKind, Ty};
+use rustc_hash::FxHashSet;
+
+use crate::{Adjust, Inference, captures, check, exhaustive, validate};
+
+/// The types in the body of `owner`: a function, a constant, a static or an anonymous constant.
+#[query(on_cycle = depends_on_itself)]
+pub fn infer(db: &dyn Db, owner: DefId) -> Inference {
+    let body = hir::body(db, owner);
+    let mut inference = check::check_body(db, owner, body);
+    let diagnostics = validate::validate(db, owner, body, &inference);
+    inference.has_errors |= diagnostics.iter().any(Diagnostic::is_error);
+    inference.diagnostics.extend(diagnostics);
+    if !inference.has_errors {
+        captures::analyze(db, owner, body, &mut inference);
+        exhaustive::check(db, owner, body, &mut inference);
+        reject_capturing_pointers(body, &mut inference);
+        inference.has_errors |= inference.diagnostics.iter().any(Diagnostic::is_error);
+    }
+    inference
+}
+
+/// A body can need its own value, through an array length or a pattern that calls it.
+fn depends_on_itself(db: &dyn Db, owner: DefId) -> Inference {
+    let diagnostic =
+        Diagnostic::error(60, "the types here depend on a constant that depends on them")
+            .primary(hir::name_site(db, owner), "checking this needs its own result");
+    Inference {
+        has_errors: true,
+        diagnostics: vec![diagnostic],
+        ..Inference::blank(hir::body(db, owner))
+    }
+}
+
+fn reject_capturing_pointers(body: &Body, inference: &mut Inference) {
+    if !inference.adjustments.iter().any(|step| step.kind == Adjust::ClosureToPointer) {
+        return;
+    }
+    for (id, expr) in body.exprs.iter() {
+        if inference
+            .adjustments(id)
+            .first()
+            .is_some_and(|step| step.kind == Adjust::ClosureToPointer)
+            && let Some((lambda, ..)) = inference.expr_ty(id).as_closure()
+            && inference.closure(lambda).is_some_and(|info| !info.field_types.is_empty())
+        {
+            let label =
+                if matches!(expr.kind, ExprKind::Closure(_)) { "this lambda" } else { "this" };
+            let diagnostic =
+                Diagnostic::error(1, "a lambda that captures is not a function pointer")
+                    .primary(
+                        expr.span.within(body.owner),
+                        format!("{label} uses variables from around it"),
+                    )
+                    .help("use `impl Fn(..)` or `dyn Fn(..)` instead of `fun(..)`");
+            inference.diagnostics.push(diagnostic);
+        }
+    }
+}
+
+/// The errors in bounds that need the captures of lambdas or other items' `impl Trait` types, such
+/// as `Send`. They are apart from [`infer`] so that bodies may ask this of each other.
+#[query]
+pub fn late_errors(db: &dyn Db, owner: DefId) -> Vec<Diagnostic> {
+    let inference = infer(db, owner);
+    if inference.has_errors {
+        return Vec::new();
+    }
+    let env = types::param_env(db, owner);
+    let mut places = FxHashSet::default();
+    (inference.late.iter())
+        .filter_map(|&obligation| types::check(db, env, obligation).err())
+        .filter(|error| places.insert(error.root.cause.span))
+        .map(|error| error.report(db, owner))
+        .collect()
+}
+
+/// Every type error and warning in the body of `owner`.
+pub fn diagnostics(db: &dyn Db, owner: DefId) -> Vec<Diagnostic> {
+    let inference = infer(db, owner);
+    let late = if inference.late.is_empty() { &[][..] } else { late_errors(db, owner) };
+    [&inference.diagnostics, late].concat()
+}
+
+/// The real type of an `impl Trait` result.
+#[query(copy)]
+pub fn hidden_type(db: &dyn Db, opaque: DefId) -> Ty {
+    let function = opaque.parent().filter(|&function| hir::has_body(db, function));
+    let hidden =
+        function.and_then(|it| infer(db, it).hidden_types.iter().find(|(def, _)| *def == opaque));
+    hidden.map_or(Ty::error(), |&(_, ty)| ty)
+}
+
+/// In a body with errors every lambda is an `Fn` that captures nothing, which meets any bound.
+pub fn closure_kind(db: &dyn Db, lambda: DefId) -> ClosureKind {
+    let info = lambda.parent().and_then(|owner| infer(db, owner).closure(lambda));
+    info.map_or(ClosureKind::Fn, |info| info.kind)
+}
+
+/// The type of each field of a lambda's environment.
+pub fn closure_captures(db: &dyn Db, lambda: DefId) -> Args {
+    let info = lambda.parent().and_then(|owner| infer(db, owner).closure(lambda));
+    info.map_or(&[], |info| info.field_types)
+}
