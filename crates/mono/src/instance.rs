@@ -53,8 +53,8 @@ pub enum InstanceKind {
     CallAdapter(ClosureKind),
     /// A tuple struct or variant used as a function.
     Constructor(DefId),
-    /// Gives an address and the plain signature to a function that lacks them: an intrinsic, an
-    /// import, a virtual method or one that is `#[track_caller]`.
+    /// Gives an address and the plain signature to a function that lacks them: an intrinsic, a
+    /// virtual method or one that is `#[track_caller]`.
     Reified(DefId),
     /// The lambda `args[0]`, which captures nothing, as a function without an environment.
     ReifiedClosure,

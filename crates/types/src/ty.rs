@@ -128,6 +128,26 @@ pub struct DynTy {
 }
 
 impl DynTy {
+    /// `args` leave out `Self`. The order of `bindings` and `auto_traits` does not matter.
+    pub fn new(
+        principal: Option<DefId>,
+        args: &[Ty],
+        mut bindings: Vec<(DefId, Ty)>,
+        mut auto_traits: Vec<DefId>,
+    ) -> Self {
+        bindings.sort_by_key(|(assoc, _)| assoc.stable_hash());
+        bindings.dedup_by_key(|(assoc, _)| *assoc);
+        auto_traits.sort_by_key(|def| def.stable_hash());
+        auto_traits.dedup();
+        let (assoc_types, values): (Vec<DefId>, Vec<Ty>) = bindings.into_iter().unzip();
+        Self {
+            principal,
+            types: Ty::list(args.iter().chain(&values)),
+            assoc_types: DEF_LISTS.intern_slice(&assoc_types),
+            auto_traits: DEF_LISTS.intern_slice(&auto_traits),
+        }
+    }
+
     /// The principal's arguments, without `Self`.
     pub fn args(self) -> Args {
         &self.types[..self.types.len() - self.assoc_types.len()]
@@ -172,10 +192,6 @@ bitflags::bitflags! {
 static TYPES: Interner<TyData> = Interner::new();
 static LISTS: Interner<[Ty]> = Interner::new();
 static DEF_LISTS: Interner<[DefId]> = Interner::new();
-
-pub(crate) fn intern_defs(defs: &[DefId]) -> &'static [DefId] {
-    DEF_LISTS.intern_slice(defs)
-}
 
 /// Defines constructors that intern their type once.
 macro_rules! common_types {

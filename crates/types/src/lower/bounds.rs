@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 
 use super::TyLowering;
 use super::paths::{ArgsRequest, Omitted};
-use crate::ty::intern_defs;
 use crate::{Bound, DynTy, Fold, Predicate, TraitRef, Ty, TyKind};
 
 /// More than any chain of supertraits needs; only a bound written in terms of itself gets here.
@@ -126,15 +125,11 @@ impl TyLowering<'_> {
         let is_auto =
             |bound: &&hir::Bound| hir::attrs(self.db, bound.trait_def).has(AttrFlags::AUTO);
         let (autos, principals): (Vec<_>, Vec<_>) = bounds.iter().partition(is_auto);
-        let mut auto_traits: Vec<DefId> = autos.iter().map(|bound| bound.trait_def).collect();
-        auto_traits.sort_by_key(|def| def.stable_hash());
-        auto_traits.dedup();
-        let auto_traits = intern_defs(&auto_traits);
-        let object = DynTy { principal: None, types: &[], assoc_types: &[], auto_traits };
+        let auto_traits: Vec<DefId> = autos.iter().map(|bound| bound.trait_def).collect();
         match principals[..] {
             [] if auto_traits.is_empty() => Ty::error(),
-            [] => Ty::new(TyKind::Dyn(object)),
-            [principal] => self.object_of(principal, object, span),
+            [] => Ty::new(TyKind::Dyn(DynTy::new(None, &[], Vec::new(), auto_traits))),
+            [principal] => self.object_of(principal, auto_traits, span),
             [_, second, ..] => self.report(
                 self.diagnostic(
                     34,
@@ -148,7 +143,7 @@ impl TyLowering<'_> {
         }
     }
 
-    fn object_of(&mut self, principal: &hir::Bound, object: DynTy, span: Span) -> Ty {
+    fn object_of(&mut self, principal: &hir::Bound, auto_traits: Vec<DefId>, span: Span) -> Ty {
         // Stands for the erased type, which must not end up among the arguments.
         let erased = Ty::param(u32::MAX, riddle_base::sym!("Self"));
         let mut bounds = Vec::new();
@@ -161,26 +156,19 @@ impl TyLowering<'_> {
             let message = format!("`dyn {}` needs its type argument written", trait_ref.def.name());
             return self.error(32, message, span, "the default, `Self`, is erased");
         }
-        let mut bindings: Vec<(DefId, Ty)> = (bounds.iter())
+        let bindings: Vec<(DefId, Ty)> = (bounds.iter())
             .filter_map(|bound| match bound.predicate {
                 Predicate::Projection { assoc, value, .. } => Some((assoc, value)),
                 Predicate::Trait(_) => None,
             })
             .collect();
-        bindings.sort_by_key(|(assoc, _)| assoc.stable_hash());
-        bindings.dedup_by_key(|(assoc, _)| *assoc);
-        let assoc_types: Vec<DefId> = bindings.iter().map(|&(assoc, _)| assoc).collect();
-        if let Some(missing) = self.open_assoc_type(trait_ref.def, &assoc_types) {
+        let object = DynTy::new(Some(trait_ref.def), args, bindings, auto_traits);
+        if let Some(missing) = self.open_assoc_type(trait_ref.def, object.assoc_types) {
             let (trait_, name) = (trait_ref.def.name(), missing.name());
             let message = format!("`dyn {trait_}` must say what `{name}` is");
             return self.error(34, message, span, format!("write `dyn {trait_}<{name} = ..>`"));
         }
-        Ty::new(TyKind::Dyn(DynTy {
-            principal: Some(trait_ref.def),
-            types: Ty::list(args.iter().copied().chain(bindings.iter().map(|&(_, value)| value))),
-            assoc_types: intern_defs(&assoc_types),
-            ..object
-        }))
+        Ty::new(TyKind::Dyn(object))
     }
 
     /// An associated type of `trait_` that neither `bound` nor a supertrait bound gives a value.
