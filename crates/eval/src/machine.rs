@@ -5,8 +5,8 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 use riddle_base::Symbol;
 use riddle_lir::{
-    BinaryOp, Block, Call, Callee, CastOp, Edge, Function, Op, Pos, Target, Terminator, Type, Value,
-    fold,
+    BinaryOp, Block, Call, Callee, CastOp, Edge, Function, Op, Pos, Target, Terminator, Type,
+    Value, fold,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -67,7 +67,8 @@ pub(crate) fn run(
         }
         for frame in stack.iter().rev() {
             let positions = &frame.function.positions;
-            let chain = std::iter::successors(Some(frame.position()), |&pos| positions[pos].inlined_at);
+            let chain =
+                std::iter::successors(Some(frame.position()), |&pos| positions[pos].inlined_at);
             error.trace.extend(chain.filter_map(|pos| positions[pos].site));
         }
         error
@@ -83,7 +84,9 @@ impl Machine<'_, '_> {
                 }
                 Transfer::Call(callee, args) => stack.push(self.enter(callee, &args)?),
                 Transfer::Return(results) => {
-                    let (Some(ended), Some(caller)) = (stack.pop(), stack.last_mut()) else { break };
+                    let (Some(ended), Some(caller)) = (stack.pop(), stack.last_mut()) else {
+                        break;
+                    };
                     ended.slots.into_iter().for_each(|slot| self.memory.free(slot));
                     let inst = caller.function.blocks[caller.block].insts[caller.index];
                     if let Op::Call(call) = caller.function.op(inst) {
@@ -104,11 +107,13 @@ impl Machine<'_, '_> {
         }
         let function = Arc::clone(&self.functions[&symbol]);
         self.spend(function.values.len() / 16 + function.slots.len())?;
-        let (mut values, block) = (vec![Scalar::default(); function.values.len()], function.entry());
+        let (mut values, block) =
+            (vec![Scalar::default(); function.values.len()], function.entry());
         for (param, &arg) in function.blocks[block].params.iter().zip(args) {
             values[param.index()] = arg;
         }
-        let slots = function.slots.values().map(|slot| self.memory.allocate(slot.size.into(), slot.align));
+        let slots =
+            function.slots.values().map(|slot| self.memory.allocate(slot.size.into(), slot.align));
         Ok(Frame { slots: slots.collect(), function, values, block, index: 0 })
     }
 
@@ -116,7 +121,10 @@ impl Machine<'_, '_> {
         self.steps = self.steps.saturating_add(steps as u64);
         match self.steps {
             ..=MAX_STEPS => Ok(()),
-            _ => Err(Error::new(format!("it is still running after {} million steps", MAX_STEPS / 1_000_000))),
+            _ => Err(Error::new(format!(
+                "it is still running after {} million steps",
+                MAX_STEPS / 1_000_000
+            ))),
         }
     }
 
@@ -134,13 +142,19 @@ impl Machine<'_, '_> {
             }
             let edge = match &block.terminator {
                 Terminator::Jump(edge) => edge,
-                Terminator::Branch(condition, edges) => &edges[usize::from(self.get(frame, *condition).bits == 0)],
+                Terminator::Branch(condition, edges) => {
+                    &edges[usize::from(self.get(frame, *condition).bits == 0)]
+                }
                 Terminator::Switch { value, cases, edges } => {
                     let bits = self.get(frame, *value).bits;
                     &edges[cases.iter().position(|&case| case == bits).unwrap_or(cases.len())]
                 }
-                Terminator::Return(values) => return Ok(Transfer::Return(self.get_all(frame, values))),
-                Terminator::Unreachable => return Err(Error::new("it reaches code that is marked unreachable")),
+                Terminator::Return(values) => {
+                    return Ok(Transfer::Return(self.get_all(frame, values)));
+                }
+                Terminator::Unreachable => {
+                    return Err(Error::new("it reaches code that is marked unreachable"));
+                }
             };
             self.jump(frame, &function, edge);
         }
@@ -159,7 +173,9 @@ impl Machine<'_, '_> {
         match *frame.function.op(value) {
             Op::Const(bits) => bits.get().into(),
             Op::Alloca(slot, offset) => frame.slots[slot.index()].offset(offset.into()),
-            Op::DataAddr(symbol, offset) => self.memory.address_of(Target::Data(symbol)).offset(offset.into()),
+            Op::DataAddr(symbol, offset) => {
+                self.memory.address_of(Target::Data(symbol)).offset(offset.into())
+            }
             Op::FuncAddr(symbol) => self.memory.address_of(Target::Function(symbol)),
             _ => frame.values[value.index()],
         }
@@ -175,28 +191,46 @@ impl Machine<'_, '_> {
         self.spend(length / BYTES_PER_STEP).map(|()| length)
     }
 
-    fn execute(&mut self, frame: &mut Frame, function: &Function, inst: Value) -> Result<Option<Transfer>, Error> {
+    fn execute(
+        &mut self,
+        frame: &mut Frame,
+        function: &Function,
+        inst: Value,
+    ) -> Result<Option<Transfer>, Error> {
         match *function.op(inst) {
             Op::Store { addr, offset, value } => self.store(frame, addr, offset, value)?,
-            Op::VolatileStore { addr, value } | Op::AtomicStore { addr, value, .. } => self.store(frame, addr, 0, value)?,
+            Op::VolatileStore { addr, value } | Op::AtomicStore { addr, value, .. } => {
+                self.store(frame, addr, 0, value)?
+            }
             Op::MemCopy { dst, src, len, .. } => {
-                let (to, from, length) = (self.get(frame, dst), self.get(frame, src), self.length(frame, len)?);
+                let (to, from, length) =
+                    (self.get(frame, dst), self.get(frame, src), self.length(frame, len)?);
                 self.memory.copy(to, from, length)?;
             }
             Op::MemSet { dst, byte, len } => {
-                let (to, byte, length) = (self.get(frame, dst), self.get(frame, byte), self.length(frame, len)?);
+                let (to, byte, length) =
+                    (self.get(frame, dst), self.get(frame, byte), self.length(frame, len)?);
                 self.memory.fill(to, byte.bits as u8, length)?;
             }
             Op::Call(ref call) => return self.call(frame, call),
-            Op::PanicIf(condition, ref call) if self.get(frame, condition).bits != 0 => return self.call(frame, call),
+            Op::PanicIf(condition, ref call) if self.get(frame, condition).bits != 0 => {
+                return self.call(frame, call);
+            }
             Op::PanicIf(..) | Op::Assume(_) | Op::Fence => {}
             _ => frame.values[inst.index()] = self.compute(frame, function, inst)?,
         }
         Ok(None)
     }
 
-    fn store(&mut self, frame: &Frame, addr: Value, offset: u32, value: Value) -> Result<(), Error> {
-        let (address, scalar) = (self.get(frame, addr).offset(offset.into()), self.get(frame, value));
+    fn store(
+        &mut self,
+        frame: &Frame,
+        addr: Value,
+        offset: u32,
+        value: Value,
+    ) -> Result<(), Error> {
+        let (address, scalar) =
+            (self.get(frame, addr).offset(offset.into()), self.get(frame, value));
         self.memory.store(address, frame.function.ty(value), scalar)
     }
 
@@ -209,7 +243,9 @@ impl Machine<'_, '_> {
                 self.memory.function_at(address)?
             }
         };
-        if let ("memcmp", &[left, right, length], &[result]) = (callee.as_str(), &args[..], &call.results[..]) {
+        if let ("memcmp", &[left, right, length], &[result]) =
+            (callee.as_str(), &args[..], &call.results[..])
+        {
             self.spend(length.bits as usize)?;
             let order = self.memory.compare(left, right, length.bits as usize)?;
             frame.values[result.index()] = u128::from(order as u32).into();
@@ -218,20 +254,33 @@ impl Machine<'_, '_> {
         Ok(Some(Transfer::Call(callee, args)))
     }
 
-    fn compute(&mut self, frame: &Frame, function: &Function, inst: Value) -> Result<Scalar, Error> {
+    fn compute(
+        &mut self,
+        frame: &Frame,
+        function: &Function,
+        inst: Value,
+    ) -> Result<Scalar, Error> {
         let ty = function.ty(inst);
         let mut get = |value| self.get(frame, value);
         Ok(match *function.op(inst) {
             Op::Unary(op, a) => fold::unary(op, ty, integer(get(a))?).into(),
             Op::Binary(op, a, b) => binary(op, ty, get(a), get(b))?,
-            Op::Compare(op, a, b) => u128::from(fold::compare(op, function.ty(a), get(a).bits, get(b).bits)).into(),
-            Op::Overflows(op, a, b) => u128::from(fold::overflows(op, function.ty(a), get(a).bits, get(b).bits)).into(),
+            Op::Compare(op, a, b) => {
+                u128::from(fold::compare(op, function.ty(a), get(a).bits, get(b).bits)).into()
+            }
+            Op::Overflows(op, a, b) => {
+                u128::from(fold::overflows(op, function.ty(a), get(a).bits, get(b).bits)).into()
+            }
             Op::Cast(CastOp::Bitcast, a) | Op::BlackBox(a) => get(a),
             Op::Cast(op, a) => {
                 // The payload of an enum may carry an address in a wider integer.
-                let is_whole = matches!(op, CastOp::ZeroExtend | CastOp::Truncate) && ty.bits() >= 64;
+                let is_whole =
+                    matches!(op, CastOp::ZeroExtend | CastOp::Truncate) && ty.bits() >= 64;
                 let operand = get(a);
-                Scalar { bits: fold::cast(op, function.ty(a), ty, operand.bits), is_address: operand.is_address && is_whole }
+                Scalar {
+                    bits: fold::cast(op, function.ty(a), ty, operand.bits),
+                    is_address: operand.is_address && is_whole,
+                }
             }
             Op::Select(condition, a, b) => {
                 let chosen = if get(condition).bits != 0 { a } else { b };
@@ -246,9 +295,9 @@ impl Machine<'_, '_> {
                 let address = get(addr);
                 self.memory.load(address, ty)?
             }
-            Op::HeapAlloc { size, align, .. } => {
+            Op::HeapAlloc(ref object) => {
                 self.spend(BYTES_PER_STEP / 8)?;
-                self.memory.allocate(size.into(), align)
+                self.memory.allocate(object.size.into(), object.align)
             }
             Op::ThreadLocalAddr(_) => return Err(Error::new("it uses a thread-local static")),
             _ => return Err(Error::new("it uses an operation that only a running program has")),
@@ -268,11 +317,14 @@ fn binary(op: BinaryOp, ty: Type, a: Scalar, b: Scalar) -> Result<Scalar, Error>
     const LARGEST_ALIGN: u128 = 1 << 12;
     let is_address = match (op, a.is_address, b.is_address) {
         (_, false, false) => false,
-        (BinaryOp::Add, true, false) | (BinaryOp::Add, false, true) | (BinaryOp::Sub, true, false) => true,
+        (BinaryOp::Add, true, false)
+        | (BinaryOp::Add, false, true)
+        | (BinaryOp::Sub, true, false) => true,
         (BinaryOp::Sub, true, true) if a.bits >> 32 == b.bits >> 32 => false,
         (BinaryOp::And, true, false) if b.bits < LARGEST_ALIGN => false,
         _ => return integer(a).and(integer(b)).map(Scalar::from),
     };
-    let bits = fold::binary(op, ty, a.bits, b.bits).ok_or_else(|| Error::new("it divides by zero"))?;
+    let bits =
+        fold::binary(op, ty, a.bits, b.bits).ok_or_else(|| Error::new("it divides by zero"))?;
     Ok(Scalar { bits, is_address })
 }

@@ -72,7 +72,9 @@ impl Object {
     }
 
     fn unmark(&mut self, offset: usize, length: usize) {
-        while let Some(&hit) = self.addresses.range(offset.saturating_sub(WORD - 1)..offset + length).next() {
+        while let Some(&hit) =
+            self.addresses.range(offset.saturating_sub(WORD - 1)..offset + length).next()
+        {
             self.addresses.remove(&hit);
         }
     }
@@ -92,7 +94,13 @@ fn invalid_access() -> Error {
 
 impl<'a> Memory<'a> {
     pub fn new(program: &'a dyn Program) -> Self {
-        Self { program, objects: Vec::new(), named: FxHashMap::default(), free: Vec::new(), used: 0 }
+        Self {
+            program,
+            objects: Vec::new(),
+            named: FxHashMap::default(),
+            free: Vec::new(),
+            used: 0,
+        }
     }
 
     pub fn allocate(&mut self, size: u64, align: u32) -> Scalar {
@@ -134,7 +142,8 @@ impl<'a> Memory<'a> {
         }
         let (size, align, bytes) = (data.size as usize, data.align, data.bytes.clone());
         self.used += bytes.len();
-        self.objects[index] = Object { state: State::Owned, size, align, bytes, addresses: BTreeSet::new() };
+        self.objects[index] =
+            Object { state: State::Owned, size, align, bytes, addresses: BTreeSet::new() };
         for relocation in &data.relocations {
             let address = self.address_of(relocation.target).offset(relocation.addend);
             self.store(Scalar::address(index, relocation.offset as i64), Type::Ptr, address)?;
@@ -146,7 +155,9 @@ impl<'a> Memory<'a> {
     /// The object and the offset of `length` bytes that may be read.
     fn locate(&mut self, address: Scalar, length: usize) -> Result<(usize, usize), Error> {
         let (index, offset) = address.split().ok_or_else(invalid_access)?;
-        if let State::Named(Target::Data(symbol)) = self.objects.get(index).ok_or_else(invalid_access)?.state {
+        if let State::Named(Target::Data(symbol)) =
+            self.objects.get(index).ok_or_else(invalid_access)?.state
+        {
             self.load_data(index, symbol)?;
         }
         let fits = offset.checked_add(length).is_some_and(|end| end <= self.objects[index].size);
@@ -154,7 +165,12 @@ impl<'a> Memory<'a> {
     }
 
     /// Clears the marks on `length` bytes, and makes room for the first `stored` of them.
-    fn prepare_write(&mut self, address: Scalar, length: usize, stored: usize) -> Result<(&mut Object, usize), Error> {
+    fn prepare_write(
+        &mut self,
+        address: Scalar,
+        length: usize,
+        stored: usize,
+    ) -> Result<(&mut Object, usize), Error> {
         let (index, offset) = self.locate(address, length)?;
         let object = &mut self.objects[index];
         if object.state != State::Owned {
@@ -163,7 +179,10 @@ impl<'a> Memory<'a> {
         if stored > 0 && offset + stored > object.bytes.len() {
             self.used += offset + stored - object.bytes.len();
             if self.used > MAX_BYTES {
-                return Err(Error::new(format!("it needs more than {} MiB of memory", MAX_BYTES >> 20)));
+                return Err(Error::new(format!(
+                    "it needs more than {} MiB of memory",
+                    MAX_BYTES >> 20
+                )));
             }
             object.bytes.resize(offset + stored, 0);
         }
@@ -195,7 +214,8 @@ impl<'a> Memory<'a> {
 
     pub fn fill(&mut self, address: Scalar, byte: u8, length: usize) -> Result<(), Error> {
         if length > 0 {
-            let (object, offset) = self.prepare_write(address, length, if byte == 0 { 0 } else { length })?;
+            let (object, offset) =
+                self.prepare_write(address, length, if byte == 0 { 0 } else { length })?;
             let end = object.bytes.len().min(offset + length);
             object.bytes[offset.min(end)..end].fill(byte);
         }
@@ -242,19 +262,26 @@ impl<'a> Memory<'a> {
             let mut relocations = Vec::new();
             for offset in self.objects[index].addresses.clone() {
                 let place = Scalar::address(index, offset as i64);
-                let (pointee, addend) = self.load(place, Type::Ptr)?.split().ok_or_else(invalid_access)?;
+                let (pointee, addend) =
+                    self.load(place, Type::Ptr)?.split().ok_or_else(invalid_access)?;
                 self.fill(place, 0, WORD)?;
                 let target = match self.objects.get(pointee).map(|object| object.state) {
                     Some(State::Named(target)) => target,
                     Some(State::Loaded(symbol)) => Target::Data(symbol),
-                    Some(State::Owned) => Target::Data(*names.entry(pointee).or_insert_with(|| {
-                        order.push(pointee);
-                        Symbol::new(&format!("{}_{}", template.symbol, order.len() - 1))
-                    })),
+                    Some(State::Owned) => {
+                        Target::Data(*names.entry(pointee).or_insert_with(|| {
+                            order.push(pointee);
+                            Symbol::new(&format!("{}_{}", template.symbol, order.len() - 1))
+                        }))
+                    }
                     // Padding and the bytes of another variant may hold an address that has died.
                     Some(State::Freed) | None => continue,
                 };
-                relocations.push(Relocation { offset: offset as u64, target, addend: addend as i64 });
+                relocations.push(Relocation {
+                    offset: offset as u64,
+                    target,
+                    addend: addend as i64,
+                });
             }
             let object = &mut self.objects[index];
             let mut bytes = std::mem::take(&mut object.bytes);

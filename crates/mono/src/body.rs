@@ -28,7 +28,9 @@ pub fn body(db: &dyn Db, instance: Instance) -> Option<InstanceBody<'_>> {
 pub fn generic_body(db: &dyn Db, instance: Instance) -> Option<&Body> {
     match instance.kind() {
         InstanceKind::Item(def) => riddle_mir::mir(db, def),
-        InstanceKind::Promoted(def, index) => riddle_mir::mir(db, def)?.promoted.get(index as usize),
+        InstanceKind::Promoted(def, index) => {
+            riddle_mir::mir(db, def)?.promoted.get(index as usize)
+        }
         _ => None,
     }
 }
@@ -143,8 +145,8 @@ impl<'a> Linker<'a> {
             }
             linker.span = block.terminator.span;
             block.terminator.visit_places(|place, _| linker.place(place));
-            if let TerminatorKind::If { condition: value, .. } | TerminatorKind::Switch { value, .. } =
-                block.terminator.kind
+            if let TerminatorKind::If { condition: value, .. }
+            | TerminatorKind::Switch { value, .. } = block.terminator.kind
             {
                 linker.operand(value);
             }
@@ -171,7 +173,9 @@ impl<'a> Linker<'a> {
     fn item(&mut self, def: DefId, args: Args) {
         self.met_open_type |= is_open(args);
         self.link(Link::Item(def, args), |this| Some(resolve(this.db, this.env(), def, args)));
-        if def.name() == "drop_in_place" && self.links.item(def, args).kind() == InstanceKind::Intrinsic(def) {
+        if def.name() == "drop_in_place"
+            && self.links.item(def, args).kind() == InstanceKind::Intrinsic(def)
+        {
             self.drop(args[0]);
         }
     }
@@ -199,7 +203,9 @@ impl<'a> Linker<'a> {
                 });
             }
             StatementKind::CheckBounds { index, .. } => self.operand(*index),
-            StatementKind::StorageLive(_) | StatementKind::StorageDead(_) | StatementKind::Mention(_) => {}
+            StatementKind::StorageLive(_)
+            | StatementKind::StorageDead(_)
+            | StatementKind::Mention(_) => {}
         }
     }
 
@@ -214,8 +220,13 @@ impl<'a> Linker<'a> {
                 self.operand(operand);
                 self.cast(kind, operand.ty(self.mir), target);
             }
-            Rvalue::Aggregate(_, ref fields) => fields.iter().for_each(|&field| self.operand(field)),
-            Rvalue::Ref(..) | Rvalue::RawPointer { .. } | Rvalue::Len(_) | Rvalue::Discriminant(_) => {}
+            Rvalue::Aggregate(_, ref fields) => {
+                fields.iter().for_each(|&field| self.operand(field))
+            }
+            Rvalue::Ref(..)
+            | Rvalue::RawPointer { .. }
+            | Rvalue::Len(_)
+            | Rvalue::Discriminant(_) => {}
         }
     }
 
@@ -227,7 +238,8 @@ impl<'a> Linker<'a> {
             }
             CastKind::Unsize => {
                 let (concrete, object) = unsized_tails(from, to);
-                let (vtable, Links { vtables, upcasts, .. }) = (Vtable { concrete, object }, &mut self.links);
+                let (vtable, Links { vtables, upcasts, .. }) =
+                    (Vtable { concrete, object }, &mut self.links);
                 match (concrete.kind(), object.kind()) {
                     (TyKind::Dyn(_), _) if upcasts.contains(&(concrete, object)) => {}
                     (TyKind::Dyn(_), _) => upcasts.push((concrete, object)),

@@ -98,7 +98,9 @@ impl Walk {
             let instances = &self.instances;
             let named = par_map(db, &level, |db, &index| successors(db, instances[index as usize]));
             for (parent, named) in level.into_iter().zip(named) {
-                named.into_iter().try_for_each(|(instance, span)| self.reach(parent, instance, span))?;
+                named
+                    .into_iter()
+                    .try_for_each(|(instance, span)| self.reach(parent, instance, span))?;
             }
         }
     }
@@ -146,12 +148,19 @@ impl Walk {
             Some(Site { owner: riddle_hir::span_owner(owner), span: origin.span })
         });
         let grown = self.instances[index as usize];
-        let early = self.way_to(index).filter(|&index| self.instances[index as usize].kind() == grown.kind());
+        let early = self
+            .way_to(index)
+            .filter(|&index| self.instances[index as usize].kind() == grown.kind());
         let early: Vec<_> = early.map(|index| self.instances[index as usize]).collect();
-        let names: Vec<_> = early.iter().rev().take(3).map(|&it| format!("`{}`", describe(db, it))).collect();
-        let diagnostic = Diagnostic::error(33, "generic recursion keeps enlarging its type arguments")
-            .note(format!("the program would need {}, and so on without end", names.join(", then ")))
-            .help("pass the same type at each level, such as a `&dyn Trait`");
+        let names: Vec<_> =
+            early.iter().rev().take(3).map(|&it| format!("`{}`", describe(db, it))).collect();
+        let diagnostic =
+            Diagnostic::error(33, "generic recursion keeps enlarging its type arguments")
+                .note(format!(
+                    "the program would need {}, and so on without end",
+                    names.join(", then ")
+                ))
+                .help("pass the same type at each level, such as a `&dyn Trait`");
         match call {
             Some(site) => diagnostic.primary(site, "each instance needs a larger one here"),
             None => diagnostic,
@@ -161,6 +170,7 @@ impl Walk {
 
 /// Whether `later` has larger types, or types of the same size with other constants in them.
 fn has_grown(earlier: Instance, later: Instance) -> bool {
-    let has_constant = |instance: Instance| instance.args().iter().any(|arg| arg.as_const().is_some());
+    let has_constant =
+        |instance: Instance| instance.args().iter().any(|arg| arg.as_const().is_some());
     size(earlier) < size(later) || size(earlier) == size(later) && has_constant(later)
 }

@@ -68,7 +68,11 @@ impl Instance {
         let env = if args.has_params() { env.revealed() } else { ParamEnv::CONCRETE };
         let hash = content_hash(&(kind, args, env));
         let data = InstanceData { hash, kind, args, env };
-        Self(INSTANCES.intern(hash, |known| *known == data, |arena| arena.alloc(InstanceData { ..data })))
+        Self(INSTANCES.intern(
+            hash,
+            |known| *known == data,
+            |arena| arena.alloc(InstanceData { ..data }),
+        ))
     }
 
     /// The body of `def` with concrete arguments. For anything that may be a trait's item, an
@@ -105,9 +109,17 @@ impl Instance {
     pub fn def(self) -> Option<DefId> {
         use InstanceKind::*;
         match self.kind() {
-            Item(def) | Promoted(def, _) | Intrinsic(def) | Import(def) | Virtual(def)
-            | Unresolved(def) | Constructor(def) | Reified(def) => Some(def),
-            VirtualDrop | UnresolvedDrop | DropGlue | Clone | CallAdapter(_) | ReifiedClosure => None,
+            Item(def)
+            | Promoted(def, _)
+            | Intrinsic(def)
+            | Import(def)
+            | Virtual(def)
+            | Unresolved(def)
+            | Constructor(def)
+            | Reified(def) => Some(def),
+            VirtualDrop | UnresolvedDrop | DropGlue | Clone | CallAdapter(_) | ReifiedClosure => {
+                None
+            }
         }
     }
 

@@ -86,7 +86,8 @@ fn describe_path(db: &dyn Db, def: DefId, args: &[Ty]) -> String {
         DefKind::AnonConst => format!("{{constant#{}}}", def.disambiguator()),
         _ => format!("{}{}", def.name(), turbofish(own)),
     };
-    let is_at_top = parent.parent().is_none() && db.package_of(parent).kind(db) == riddle_base::PackageKind::Program;
+    let is_at_top = parent.parent().is_none()
+        && db.package_of(parent).kind(db) == riddle_base::PackageKind::Program;
     if is_at_top { name } else { format!("{}::{name}", describe_path(db, parent, inherited)) }
 }
 
@@ -145,7 +146,8 @@ impl<'db> Mangler<'db> {
     fn identifier(&mut self, name: &str) {
         let encoded = (!name.is_ascii()).then(|| crate::punycode::encode(name));
         let (marker, name) = encoded.as_deref().map_or(("", name), |encoded| ("u", encoded));
-        let separator = if name.starts_with(|c: char| c == '_' || c.is_ascii_digit()) { "_" } else { "" };
+        let separator =
+            if name.starts_with(|c: char| c == '_' || c.is_ascii_digit()) { "_" } else { "" };
         _ = write!(self.out, "{marker}{}{separator}", name.len());
         // Only the name of a package can hold other characters; its disambiguator keeps it apart.
         self.out.extend(name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }));
@@ -225,7 +227,8 @@ impl<'db> Mangler<'db> {
         let db = self.db;
         let header = types::impl_header(db, def);
         let args = if args.is_empty() { types::generics_of(db, def).identity } else { args };
-        let written = header.trait_ref.map_or_else(|| Ty::args(&[header.self_ty]), |bound| bound.args);
+        let written =
+            header.trait_ref.map_or_else(|| Ty::args(&[header.self_ty]), |bound| bound.args);
         let header_args = types::normalize(db, ParamEnv::CONCRETE, written.subst(args));
         self.out.push(if header.trait_ref.is_some() { 'X' } else { 'M' });
         self.disambiguator(def.stable_hash() >> 24);

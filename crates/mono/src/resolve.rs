@@ -26,7 +26,9 @@ fn direct_kind(db: &dyn Db, def: DefId) -> InstanceKind {
             match &item.kind {
                 _ if item.attrs.has(AttrFlags::INTRINSIC) => InstanceKind::Intrinsic(def),
                 hir::ItemKind::Function(hir::Function { is_import: true, .. })
-                | hir::ItemKind::Static(hir::Static { is_import: true, .. }) => InstanceKind::Import(def),
+                | hir::ItemKind::Static(hir::Static { is_import: true, .. }) => {
+                    InstanceKind::Import(def)
+                }
                 _ => InstanceKind::Item(def),
             }
         }
@@ -65,7 +67,9 @@ fn try_resolve(db: &dyn Db, named: Instance) -> Option<Instance> {
         Selection::Builtin(_) if item.name() == "clone" => InstanceKind::Clone,
         Selection::Builtin(_) => InstanceKind::Item(item),
         Selection::Bound if matches!(args[0].kind(), TyKind::Dyn(_)) => {
-            match item.kind() == DefKind::Function && types::why_not_dispatchable(db, item).is_none() {
+            match item.kind() == DefKind::Function
+                && types::why_not_dispatchable(db, item).is_none()
+            {
                 true => InstanceKind::Virtual(item),
                 false => InstanceKind::Item(item),
             }
@@ -76,21 +80,30 @@ fn try_resolve(db: &dyn Db, named: Instance) -> Option<Instance> {
 }
 
 /// A call through the `Fn` trait `kind`. Only a callable's own kind needs no adapter.
-fn resolve_call(db: &dyn Db, named: Instance, kind: ClosureKind, selection: Selection) -> Option<Instance> {
+fn resolve_call(
+    db: &dyn Db,
+    named: Instance,
+    kind: ClosureKind,
+    selection: Selection,
+) -> Option<Instance> {
     let (method, args, env) = (named.def()?, named.args(), named.env());
     let is_own_kind = |callable| own_call_kind(db, env, callable, args[1]) == Some(kind);
     let (kind, args) = match (args[0].kind(), selection) {
         (TyKind::Closure(def, [parent_args @ .., _]), _) if is_own_kind(args[0]) => {
             (InstanceKind::Item(def), parent_args)
         }
-        (TyKind::Dyn(_), Selection::Bound) if is_own_kind(args[0]) => (InstanceKind::Virtual(method), args),
+        (TyKind::Dyn(_), Selection::Bound) if is_own_kind(args[0]) => {
+            (InstanceKind::Virtual(method), args)
+        }
         (_, Selection::Impl(impl_, impl_args)) if is_own_kind(args[0]) => {
             (InstanceKind::Item(hir::member(db, impl_, riddle_base::sym!("call"))?), impl_args)
         }
         (TyKind::Param(_) | TyKind::Projection(..) | TyKind::Opaque(..), _) => return None,
         _ => match types::boxed_ty(db, args[0]) {
             Some(object)
-                if kind == ClosureKind::FnOnce && matches!(object.kind(), TyKind::Dyn(_)) && is_own_kind(object) =>
+                if kind == ClosureKind::FnOnce
+                    && matches!(object.kind(), TyKind::Dyn(_))
+                    && is_own_kind(object) =>
             {
                 (InstanceKind::Virtual(method), Ty::args(&[object, args[1]]))
             }
@@ -101,7 +114,12 @@ fn resolve_call(db: &dyn Db, named: Instance, kind: ClosureKind, selection: Sele
 }
 
 /// The one `Fn` trait for which a lambda, a `dyn` type or a type with an impl has code of its own.
-pub(crate) fn own_call_kind(db: &dyn Db, env: ParamEnv, callable: Ty, params: Ty) -> Option<ClosureKind> {
+pub(crate) fn own_call_kind(
+    db: &dyn Db,
+    env: ParamEnv,
+    callable: Ty,
+    params: Ty,
+) -> Option<ClosureKind> {
     match callable.kind() {
         TyKind::Closure(def, _) => Some((db.hooks::<TypeHooks>().closure_kind)(db, def)),
         TyKind::Dyn(object) => {
@@ -140,7 +158,9 @@ pub fn identity(db: &dyn Db, def: DefId) -> Instance {
 pub fn drop_glue(db: &dyn Db, env: ParamEnv, ty: Ty) -> Option<Instance> {
     let kind = match ty.kind() {
         TyKind::Dyn(_) => InstanceKind::VirtualDrop,
-        TyKind::Param(_) | TyKind::Projection(..) | TyKind::Opaque(..) => InstanceKind::UnresolvedDrop,
+        TyKind::Param(_) | TyKind::Projection(..) | TyKind::Opaque(..) => {
+            InstanceKind::UnresolvedDrop
+        }
         _ => InstanceKind::DropGlue,
     };
     types::needs_drop(db, env.revealed(), ty).then(|| Instance::new(kind, Ty::args(&[ty]), env))
@@ -204,7 +224,9 @@ pub fn signature(db: &dyn Db, instance: Instance) -> FnSig {
             return FnSig::new([Ty::reference(args[0], hir::Mutability::Mut)], Ty::unit());
         }
         Clone => return FnSig::new([Ty::reference(args[0], hir::Mutability::Not)], args[0]),
-        ReifiedClosure => return args[0].as_closure().map_or_else(unknown_signature, |(_, _, sig)| sig),
+        ReifiedClosure => {
+            return args[0].as_closure().map_or_else(unknown_signature, |(_, _, sig)| sig);
+        }
         Promoted(..) => return body_signature(db, instance),
         Item(def) | Intrinsic(def) | Import(def) | Virtual(def) | Unresolved(def)
         | Constructor(def) | Reified(def) => match def.kind() {
@@ -218,7 +240,10 @@ pub fn signature(db: &dyn Db, instance: Instance) -> FnSig {
 
 fn body_signature(db: &dyn Db, instance: Instance) -> FnSig {
     crate::body(db, instance).map_or_else(unknown_signature, |body| {
-        FnSig::new(body.mir.parameters().map(|local| body.mir.locals[local].ty), body.mir.result_ty())
+        FnSig::new(
+            body.mir.parameters().map(|local| body.mir.locals[local].ty),
+            body.mir.result_ty(),
+        )
     })
 }
 

@@ -26,11 +26,17 @@ pub(crate) fn build(db: &dyn Db, instance: Instance) -> Option<Body> {
         InstanceKind::CallAdapter(kind) => shim.adapt_call(kind, args[0], args[1])?,
         InstanceKind::Constructor(variant) => shim.construct(variant),
         InstanceKind::Reified(def) => shim.forward(Callee::Item(def, args), None, 0),
-        InstanceKind::ReifiedClosure => shim.call_empty_closure(args[0], Ty::tuple(sig.params().iter().copied()))?,
+        InstanceKind::ReifiedClosure => {
+            shim.call_empty_closure(args[0], Ty::tuple(sig.params().iter().copied()))?
+        }
         _ => return None,
     }
     let returns = !sig.result().is_never();
-    shim.builder.terminate(if returns { TerminatorKind::Return } else { TerminatorKind::Unreachable });
+    shim.builder.terminate(if returns {
+        TerminatorKind::Return
+    } else {
+        TerminatorKind::Unreachable
+    });
     Some(shim.builder.finish())
 }
 
@@ -66,10 +72,12 @@ impl Shim<'_> {
         let builder = &mut self.builder;
         let length = Operand::Copy(builder.compute(Ty::usize(), Rvalue::Len(sequence)));
         let index = builder.compute(Ty::usize(), Rvalue::Use(number(0)));
-        let (test, then, otherwise) = (builder.new_block(), builder.new_block(), builder.new_block());
+        let (test, then, otherwise) =
+            (builder.new_block(), builder.new_block(), builder.new_block());
         builder.goto(test);
         builder.block = test;
-        let more = builder.compute(Ty::bool(), Rvalue::Binary(BinaryOp::Lt, Operand::Copy(index), length));
+        let more =
+            builder.compute(Ty::bool(), Rvalue::Binary(BinaryOp::Lt, Operand::Copy(index), length));
         builder.terminate(TerminatorKind::If { condition: Operand::Move(more), then, otherwise });
         builder.block = then;
         each(self, index.local);
@@ -97,8 +105,10 @@ impl Shim<'_> {
         }
         if let Some((def, _)) = ty.as_adt() {
             if types::drop_impl(self.db, def).is_some() {
-                let (callee, receiver) =
-                    (self.lang_method(LangItem::Drop, sym!("drop"), ty), self.borrow(place, Mutability::Mut));
+                let (callee, receiver) = (
+                    self.lang_method(LangItem::Drop, sym!("drop"), ty),
+                    self.borrow(place, Mutability::Mut),
+                );
                 let unit = self.builder.temporary(Ty::unit());
                 self.builder.call(unit.into(), callee, [receiver]);
             }
@@ -152,20 +162,23 @@ impl Shim<'_> {
 
     fn clone_part(&mut self, source: Place, step: ProjectionKind, ty: Ty) {
         let receiver = self.borrow(source.project(step, ty), Mutability::Not);
-        let (callee, copy) = (self.lang_method(LangItem::Clone, sym!("clone"), ty), self.builder.temporary(ty));
+        let (callee, copy) =
+            (self.lang_method(LangItem::Clone, sym!("clone"), ty), self.builder.temporary(ty));
         self.builder.call(copy.into(), callee, [receiver]);
         self.builder.assign(result().project(step, ty), Rvalue::Use(Operand::Move(copy.into())));
     }
 
     fn construct(&mut self, variant: DefId) {
-        let fields = self.builder.body.parameters().map(|local| Operand::Move(local.into())).collect();
+        let fields =
+            self.builder.body.parameters().map(|local| Operand::Move(local.into())).collect();
         let kind = AggregateKind::Adt { variant: hir::variant(self.db, variant).0 as u32 };
         self.builder.assign(result(), Rvalue::Aggregate(kind, fields));
     }
 
     /// Calls `callee` with `receiver`, and then with the shim's parameters after the first `skip`.
     fn forward(&mut self, callee: Callee, receiver: Option<Operand>, skip: usize) {
-        let rest = self.builder.body.parameters().skip(skip).map(|local| Operand::Move(local.into()));
+        let rest =
+            self.builder.body.parameters().skip(skip).map(|local| Operand::Move(local.into()));
         self.builder.call(result(), callee, receiver.into_iter().chain(rest));
     }
 
@@ -196,7 +209,8 @@ impl Shim<'_> {
                 self.call_place(place.deref(inner), own_kind(inner)?, params, 1);
             }
             (_, Some(inner)) => {
-                let unboxed = self.builder.compute(inner, Rvalue::Use(Operand::Move(place.deref(inner))));
+                let unboxed =
+                    self.builder.compute(inner, Rvalue::Use(Operand::Move(place.deref(inner))));
                 self.builder.push(StatementKind::FreeBox { place, kind: DropKind::ScopeEnd });
                 self.call_place(unboxed, kind, params, 1);
                 return Some(());
@@ -214,7 +228,12 @@ impl Shim<'_> {
         self.builder.push(StatementKind::StorageLive(environment));
         let empty = Rvalue::Use(Operand::constant(closure, ConstKind::ZeroSized));
         self.builder.assign(environment.into(), empty);
-        self.call_place(environment.into(), own_call_kind(self.db, self.env, closure, params)?, params, 0);
+        self.call_place(
+            environment.into(),
+            own_call_kind(self.db, self.env, closure, params)?,
+            params,
+            0,
+        );
         if !self.builder.body.result_ty().is_never() {
             self.builder.push(StatementKind::StorageDead(environment));
         }

@@ -48,7 +48,8 @@ enum Slot {
 #[query]
 fn slots(db: &dyn Db, env: ParamEnv, object: Ty) -> Vec<Slot> {
     let TyKind::Dyn(bounds) = object.kind() else { return Vec::new() };
-    let mut traits = bounds.trait_ref(object).map_or_else(Vec::new, |own| types::supertraits(db, own));
+    let mut traits =
+        bounds.trait_ref(object).map_or_else(Vec::new, |own| types::supertraits(db, own));
     let call_kind = |bound: &TraitRef| ClosureKind::of_trait(db, bound.def);
     let strongest = traits.iter().filter_map(call_kind).min();
     traits.retain(|bound| call_kind(bound).is_none_or(|kind| Some(kind) == strongest));
@@ -74,15 +75,24 @@ fn slots(db: &dyn Db, env: ParamEnv, object: Ty) -> Vec<Slot> {
 pub fn vtable_entries(db: &dyn Db, env: ParamEnv, vtable: Vtable) -> Vec<VtableEntry> {
     let glue = VtableEntry::Function(drop_glue(db, env, vtable.concrete));
     let rest = slots(db, env, vtable.object).iter().map(|&slot| match slot {
-        Slot::Method(method, args) => VtableEntry::Function(method_entry(db, env, vtable.concrete, method, args)),
-        Slot::Super(trait_, args) => {
-            VtableEntry::Super(Vtable { object: super_object(db, env, vtable.object, trait_, args), ..vtable })
+        Slot::Method(method, args) => {
+            VtableEntry::Function(method_entry(db, env, vtable.concrete, method, args))
         }
+        Slot::Super(trait_, args) => VtableEntry::Super(Vtable {
+            object: super_object(db, env, vtable.object, trait_, args),
+            ..vtable
+        }),
     });
     [glue, VtableEntry::Size, VtableEntry::Align].into_iter().chain(rest).collect()
 }
 
-fn method_entry(db: &dyn Db, env: ParamEnv, concrete: Ty, method: DefId, args: Args) -> Option<Instance> {
+fn method_entry(
+    db: &dyn Db,
+    env: ParamEnv,
+    concrete: Ty,
+    method: DefId,
+    args: Args,
+) -> Option<Instance> {
     let is_consuming = ClosureKind::of_trait(db, method.parent()?) == Some(ClosureKind::FnOnce);
     let receiver = if is_consuming { types::box_of(db, concrete) } else { concrete };
     let args = Ty::list(std::iter::once(&receiver).chain(args));
@@ -96,12 +106,16 @@ fn method_entry(db: &dyn Db, env: ParamEnv, concrete: Ty, method: DefId, args: A
 fn super_object(db: &dyn Db, env: ParamEnv, object: Ty, trait_: DefId, args: Args) -> Ty {
     let bound = TraitRef::new(trait_, std::iter::once(object).chain(args.iter().copied()));
     let implied = types::elaborate(db, [bound.into()]);
-    let is_fixed = |item| implied.iter().any(|it| matches!(it, Predicate::Projection { assoc, .. } if *assoc == item));
+    let is_fixed = |item| {
+        implied.iter().any(|it| matches!(it, Predicate::Projection { assoc, .. } if *assoc == item))
+    };
     let mut bindings = Vec::new();
     for bound in types::supertraits(db, bound) {
         let items = hir::members(db, bound.def).iter().copied();
         let open = items.filter(|&item| item.kind() == DefKind::TypeAlias && !is_fixed(item));
-        bindings.extend(open.map(|assoc| (assoc, types::normalize(db, env, Ty::projection(assoc, bound.args)))));
+        bindings.extend(
+            open.map(|assoc| (assoc, types::normalize(db, env, Ty::projection(assoc, bound.args)))),
+        );
     }
     Ty::new(TyKind::Dyn(DynTy::new(Some(trait_), args, bindings, Vec::new())))
 }
@@ -113,7 +127,9 @@ fn position_of(db: &dyn Db, env: ParamEnv, object: Ty, slot: Slot) -> Option<usi
 /// The word that a `Virtual` instance calls, in any vtable of its `args[0]`.
 pub fn vtable_slot(db: &dyn Db, call: Instance) -> usize {
     let (object, args) = (call.args()[0], &call.args()[1..]);
-    let slot = call.def().and_then(|method| position_of(db, call.env(), object, Slot::Method(method, args)));
+    let slot = call
+        .def()
+        .and_then(|method| position_of(db, call.env(), object, Slot::Method(method, args)));
     slot.expect("a virtual call names a method of its `dyn` type")
 }
 

@@ -8,9 +8,12 @@ use super::{Layout, Niche, Order, Tag, record};
 
 pub(super) fn layout(db: &dyn Db, ty: Ty, def: DefId) -> Layout {
     let count = types::adt_def(db, def).variants.len();
-    let fields: Vec<Args> = (0..count).map(|index| types::field_types(db, ParamEnv::CONCRETE, ty, index)).collect();
-    let packed: Vec<Layout> = fields.iter().map(|&fields| record(db, fields, Order::LargestFirst, 0)).collect();
-    let inhabited: Vec<u32> = (0..).zip(&packed).filter(|(_, it)| !it.is_uninhabited).map(|(index, _)| index).collect();
+    let fields: Vec<Args> =
+        (0..count).map(|index| types::field_types(db, ParamEnv::CONCRETE, ty, index)).collect();
+    let packed: Vec<Layout> =
+        fields.iter().map(|&fields| record(db, fields, Order::LargestFirst, 0)).collect();
+    let inhabited: Vec<u32> =
+        (0..).zip(&packed).filter(|(_, it)| !it.is_uninhabited).map(|(index, _)| index).collect();
 
     let attrs = hir::attrs(db, def);
     let c_int = attrs.has(AttrFlags::REPR_C).then_some(IntTy::I32);
@@ -43,8 +46,11 @@ fn overlay(variants: Vec<Layout>, tag: Tag, niche: Option<Niche>) -> Layout {
 }
 
 fn tagged(db: &dyn Db, fields: &[Args], discriminants: &[i128], declared: Option<IntTy>) -> Layout {
-    let holds_all = |int: &IntTy| discriminants.iter().all(|&value| int.extend(value as u128) == value as u128);
-    let smallest = [IntTy::U8, IntTy::I8, IntTy::U16, IntTy::I16, IntTy::U32, IntTy::I32].into_iter().find(holds_all);
+    let holds_all =
+        |int: &IntTy| discriminants.iter().all(|&value| int.extend(value as u128) == value as u128);
+    let smallest = [IntTy::U8, IntTy::I8, IntTy::U16, IntTy::I16, IntTy::U32, IntTy::I32]
+        .into_iter()
+        .find(holds_all);
     let size = declared.or(smallest).unwrap_or(IntTy::I64).bits() / 8;
     let mask = u128::MAX >> (128 - 8 * size);
     let values: Vec<u128> = discriminants.iter().map(|&value| value as u128 & mask).collect();
@@ -74,7 +80,8 @@ fn fill_niche(mut variants: Vec<Layout>, inhabited: &[u32]) -> Option<Layout> {
     for index in others() {
         let variant = &mut variants[index as usize];
         if variant.size > niche.offset {
-            let shift = (niche.offset + u64::from(niche.size)).next_multiple_of(variant.align.into());
+            let shift =
+                (niche.offset + u64::from(niche.size)).next_multiple_of(variant.align.into());
             variant.size += shift;
             variant.variants[0].fields.iter_mut().for_each(|field| field.offset += shift);
         }

@@ -136,7 +136,9 @@ pub fn layout(db: &dyn Db, ty: Ty) -> Layout {
             slice.include(layout(db, element));
             slice
         }
-        TyKind::Array(element, length) => array(layout(db, element), length.as_const().unwrap_or(0)),
+        TyKind::Array(element, length) => {
+            array(layout(db, element), length.as_const().unwrap_or(0))
+        }
         TyKind::Tuple(_) | TyKind::Closure(..) => record(db, fields(), Order::LargestFirst, 0),
         TyKind::Adt(def, _) => adt(db, ty, def),
         // A function item has no bytes. The others are not concrete, or have been reported.
@@ -209,7 +211,9 @@ fn record(db: &dyn Db, fields: Args, order: Order, start: u64) -> Layout {
         record.size = offset + part.size;
         record.is_unsized |= part.is_unsized;
         record.is_uninhabited |= part.is_uninhabited;
-        if let Some(niche) = part.niche.filter(|niche| record.niche.is_none_or(|best| niche.count > best.count)) {
+        if let Some(niche) =
+            part.niche.filter(|niche| record.niche.is_none_or(|best| niche.count > best.count))
+        {
             record.niche = Some(Niche { offset: offset + niche.offset, ..niche });
         }
     }
