@@ -27,9 +27,9 @@ pub fn body(db: &dyn Db, instance: Instance) -> Option<InstanceBody<'_>> {
 /// The MIR that an instance is made from, unless it is a shim.
 pub fn generic_body(db: &dyn Db, instance: Instance) -> Option<&Body> {
     match instance.kind() {
-        InstanceKind::Item(def) => riddle_mir::mir(db, def),
+        InstanceKind::Item(def) => mir(db, def),
         InstanceKind::Promoted(def, index) => {
-            riddle_mir::mir(db, def)?.promoted.get(index as usize)
+            mir(db, def)?.promoted.get(index as usize)
         }
         _ => None,
     }
@@ -266,4 +266,9 @@ impl<'a> Linker<'a> {
             _ => {}
         }
     }
+}
+
+// Replace with `riddle_mir::mir` when it lands.
+fn mir(_: &dyn Db, _: DefId) -> Option<&Body> {
+    None
 }
