@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use riddle_base::{DefId, Site, Span, Symbol};
 use riddle_types::Ty;
 
-use crate::{Place, Statement, Terminator};
+use crate::{CaptureMode, Place, Statement, Terminator};
 
 /// A variable or temporary. Meaningful only in the [`Body`] that issued it; prints as `_3`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -69,7 +69,7 @@ pub enum LocalKind {
     Parameter,
     Variable,
     Temporary,
-    /// A temporary reference on its way into a closure's environment.
+    /// A temporary on its way into a closure's environment. Its span is the use in the closure.
     Capture,
     /// A shared reference through which a match guard sees the binding of the same name.
     GuardBinding,
@@ -97,14 +97,6 @@ pub struct Capture {
     pub mode: CaptureMode,
     /// The use inside the closure that decided the mode.
     pub span: Span,
-}
-
-/// Ordered from the weakest to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum CaptureMode {
-    Shared,
-    Mutable,
-    Value,
 }
 
 impl Body {

@@ -11,19 +11,27 @@
 //! Loans are not this crate's business: it checks moves, initialisation, mutability and `unsafe`.
 
 mod body;
+mod build;
 mod builder;
 mod cfg;
+mod describe;
+mod moves;
 mod place;
+mod print;
+mod queries;
 mod statement;
+mod verify;
 mod visit;
 
-pub use body::{
-    Block, BlockData, Body, Capture, CaptureMode, ClosureCaptures, Local, LocalDecl, LocalKind,
-};
+pub use body::{Block, BlockData, Body, Capture, ClosureCaptures, Local, LocalDecl, LocalKind};
 pub use builder::BodyBuilder;
 pub use place::{Place, Projection, ProjectionKind};
+pub use print::{Annotations, graphviz, print};
+pub use queries::{diagnostics, mir};
+pub use riddle_infer::CaptureMode;
 pub use statement::{
     AggregateKind, Argument, BinaryOp, BorrowKind, Call, Callee, CastKind, Const, ConstKind,
     DropKind, Operand, Rvalue, Statement, StatementKind, Terminator, TerminatorKind, UnaryOp,
 };
+pub use verify::verify;
 pub use visit::Access;
