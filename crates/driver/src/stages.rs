@@ -23,6 +23,7 @@ pub(crate) fn check_item(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
 /// Checks on the body of a function, constant, static or anonymous constant.
 pub(crate) fn check_body(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
     found.extend(riddle_infer::diagnostics(db, def));
+    found.extend_from_slice(riddle_mir::diagnostics(db, def));
 }
 
 /// Checks that look at a whole package.

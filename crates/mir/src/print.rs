@@ -45,14 +45,20 @@ pub fn print(db: &dyn Db, body: &Body, annotations: &dyn Annotations) -> String 
 /// One Graphviz graph, with a cluster for each body.
 pub fn graphviz<'a>(db: &dyn Db, bodies: impl IntoIterator<Item = &'a Body>) -> String {
     let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"");
-    let mut lines = vec!["digraph mir {".to_owned(), "  node [shape=box, fontname=monospace];".to_owned()];
+    let mut lines =
+        vec!["digraph mir {".to_owned(), "  node [shape=box, fontname=monospace];".to_owned()];
     for (index, body) in bodies.into_iter().enumerate() {
         lines.push(format!("  subgraph cluster_{index} {{"));
         lines.push(format!("    label=\"{}\";", escape(&format!("{:?}", body.def))));
         for (block, data) in &body.blocks {
-            let code: String = Printer { db, body }.block(block).map(|line| escape(&line) + "\\l").collect();
+            let code: String =
+                Printer { db, body }.block(block).map(|line| escape(&line) + "\\l").collect();
             lines.push(format!("    f{index}_{block} [label=\"{block}\\l{code}\"];"));
-            lines.extend(data.terminator.successors().map(|next| format!("    f{index}_{block} -> f{index}_{next};")));
+            lines.extend(
+                data.terminator
+                    .successors()
+                    .map(|next| format!("    f{index}_{block} -> f{index}_{next};")),
+            );
         }
         lines.push("  }".to_owned());
     }
@@ -76,7 +82,8 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn body(self, title: &str, annotations: &dyn Annotations) -> String {
         let body = self.body;
-        let parameters = list(body.parameters().map(|local| format!("{local}: {}", body.locals[local].ty)));
+        let parameters =
+            list(body.parameters().map(|local| format!("{local}: {}", body.locals[local].ty)));
         let mut lines = vec![format!("{title}({parameters}) -> {} {{", body.result_ty())];
         for (local, declaration) in &body.locals {
             let role = match declaration.kind {
@@ -89,15 +96,24 @@ impl Printer<'_> {
             lines.push(format!("    let {local}: {};{separator}{remarks}", declaration.ty));
         }
         for closure in &body.closures {
-            lines.push(format!("    closure {:?} at {}", closure.closure, self.position(closure.span)));
+            lines.push(format!(
+                "    closure {:?} at {}",
+                closure.closure,
+                self.position(closure.span)
+            ));
             for capture in &closure.captures {
-                let name = body.describe(self.db, capture.place).unwrap_or_else(|| capture.place.to_string());
+                let name = body
+                    .describe(self.db, capture.place)
+                    .unwrap_or_else(|| capture.place.to_string());
                 let mode = match capture.mode {
                     CaptureMode::Shared => "shared reference",
                     CaptureMode::Mutable => "mutable reference",
                     CaptureMode::Value => "value",
                 };
-                lines.push(format!("        captures {name} by {mode} at {}", self.position(capture.span)));
+                lines.push(format!(
+                    "        captures {name} by {mode} at {}",
+                    self.position(capture.span)
+                ));
             }
         }
         for block in body.blocks.keys() {
@@ -123,17 +139,25 @@ impl Printer<'_> {
     fn statement(self, kind: &StatementKind) -> String {
         let reason = |kind| if kind == DropKind::Replace { " to replace it" } else { "" };
         match kind {
-            StatementKind::Assign(place, value) => format!("{place} = {}", self.rvalue(value, place.ty(self.body))),
+            StatementKind::Assign(place, value) => {
+                format!("{place} = {}", self.rvalue(value, place.ty(self.body)))
+            }
             StatementKind::Call(call) => {
                 let callee = match call.callee {
                     Callee::Item(def, args) => item(def, args),
                     Callee::Pointer(pointer) => format!("({pointer})"),
                 };
-                format!("{} = {callee}({})", call.destination, list(call.arguments.iter().map(|it| it.value)))
+                format!(
+                    "{} = {callee}({})",
+                    call.destination,
+                    list(call.arguments.iter().map(|it| it.value))
+                )
             }
             StatementKind::Drop { place, kind } => format!("drop {place}{}", reason(*kind)),
             StatementKind::FreeBox { place, kind } => format!("free_box {place}{}", reason(*kind)),
-            StatementKind::CheckBounds { sequence, index } => format!("check_bounds {sequence}, {index}"),
+            StatementKind::CheckBounds { sequence, index } => {
+                format!("check_bounds {sequence}, {index}")
+            }
             StatementKind::StorageLive(local) => format!("storage_live {local}"),
             StatementKind::StorageDead(local) => format!("storage_dead {local}"),
             StatementKind::Mention(place) => format!("mention {place}"),
@@ -141,7 +165,8 @@ impl Printer<'_> {
     }
 
     fn variant_name(self, ty: Ty, variant: u32) -> String {
-        let name = ty.as_adt().map(|it| hir::adt(self.db, it.0).variants[variant as usize].name.symbol);
+        let name =
+            ty.as_adt().map(|it| hir::adt(self.db, it.0).variants[variant as usize].name.symbol);
         name.map_or_else(|| variant.to_string(), |name| name.to_string())
     }
 
@@ -161,7 +186,9 @@ impl Printer<'_> {
             Rvalue::Aggregate(AggregateKind::Adt { variant }, fields) => {
                 format!("{}({})", self.variant_name(ty, *variant), list(fields))
             }
-            Rvalue::Aggregate(AggregateKind::Closure(def), fields) => format!("{def:?}({})", list(fields)),
+            Rvalue::Aggregate(AggregateKind::Closure(def), fields) => {
+                format!("{def:?}({})", list(fields))
+            }
             Rvalue::Repeat(operand) => format!("[{operand}; _]"),
             Rvalue::Len(place) => format!("len({place})"),
             Rvalue::Discriminant(place) => format!("discriminant({place})"),
@@ -172,16 +199,24 @@ impl Printer<'_> {
     fn terminator(self, kind: &TerminatorKind) -> String {
         match kind {
             TerminatorKind::Goto(target) => format!("goto {target}"),
-            TerminatorKind::If { condition, then, otherwise } => format!("if {condition} then {then} else {otherwise}"),
+            TerminatorKind::If { condition, then, otherwise } => {
+                format!("if {condition} then {then} else {otherwise}")
+            }
             TerminatorKind::Switch { value, cases, otherwise } => {
                 let ty = value.ty(self.body);
-                let cases = cases.iter().map(|it| format!("{}: {}", Const { ty, kind: ConstKind::Int(it.0) }, it.1));
+                let cases = cases
+                    .iter()
+                    .map(|it| format!("{}: {}", Const { ty, kind: ConstKind::Int(it.0) }, it.1));
                 format!("switch {value} [{}]", list(cases.chain([format!("else: {otherwise}")])))
             }
             TerminatorKind::SwitchVariant { place, cases, otherwise } => {
                 let ty = place.ty(self.body);
-                let cases = cases.iter().map(|it| format!("{}: {}", self.variant_name(ty, it.0), it.1));
-                format!("switch {place} [{}]", list(cases.chain(otherwise.map(|it| format!("else: {it}")))))
+                let cases =
+                    cases.iter().map(|it| format!("{}: {}", self.variant_name(ty, it.0), it.1));
+                format!(
+                    "switch {place} [{}]",
+                    list(cases.chain(otherwise.map(|it| format!("else: {it}"))))
+                )
             }
             TerminatorKind::Return => "return".to_owned(),
             TerminatorKind::Unreachable => "unreachable".to_owned(),
@@ -226,13 +261,19 @@ impl Display for Const {
         let ty = self.ty;
         match (self.kind, ty.kind()) {
             (ConstKind::Int(bits), TyKind::Bool) => write!(f, "{}", bits != 0),
-            (ConstKind::Int(bits), TyKind::Char) => write!(f, "{:?}", char::from_u32(bits as u32).unwrap_or_default()),
-            (ConstKind::Int(bits), TyKind::Int(int)) if !int.is_signed() => write!(f, "{bits}_{ty}"),
+            (ConstKind::Int(bits), TyKind::Char) => {
+                write!(f, "{:?}", char::from_u32(bits as u32).unwrap_or_default())
+            }
+            (ConstKind::Int(bits), TyKind::Int(int)) if !int.is_signed() => {
+                write!(f, "{bits}_{ty}")
+            }
             (ConstKind::Int(bits), _) => write!(f, "{}_{ty}", bits as i128),
             (ConstKind::Float { double, .. }, _) => write!(f, "{:?}_{ty}", f64::from_bits(double)),
             (ConstKind::Str(text), _) => write!(f, "{text:?}"),
             (ConstKind::Bytes(bytes), _) => write!(f, "b\"{}\"", bytes.escape_ascii()),
-            (ConstKind::Item(def, args), _) | (ConstKind::ZeroSized, TyKind::FnDef(def, args)) => f.write_str(&item(def, args)),
+            (ConstKind::Item(def, args), _) | (ConstKind::ZeroSized, TyKind::FnDef(def, args)) => {
+                f.write_str(&item(def, args))
+            }
             (ConstKind::ZeroSized, _) => write!(f, "{ty}"),
             (ConstKind::Generic(value), _) => write!(f, "{value}"),
             (ConstKind::Static(def), _) => write!(f, "&{def:?}"),

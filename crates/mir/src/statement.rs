@@ -18,11 +18,20 @@ pub enum StatementKind {
     /// One that cannot return is the last of its block, whose terminator is `Unreachable`.
     Call(Box<Call>),
     /// Runs the drop glue of the place's type, which for some instances is nothing.
-    Drop { place: Place, kind: DropKind },
+    Drop {
+        place: Place,
+        kind: DropKind,
+    },
     /// Frees the buffer of a `Box` whose contents have been moved out or dropped.
-    FreeBox { place: Place, kind: DropKind },
+    FreeBox {
+        place: Place,
+        kind: DropKind,
+    },
     /// Panics unless `index`, of any integer type, is within the array or slice.
-    CheckBounds { sequence: Place, index: Operand },
+    CheckBounds {
+        sequence: Place,
+        index: Operand,
+    },
     StorageLive(Local),
     StorageDead(Local),
     /// Runs no code, but needs the path to the place to be usable, as in `let _ = *r` or a
@@ -104,7 +113,10 @@ pub enum Rvalue {
     Use(Operand),
     Ref(BorrowKind, Place),
     /// A raw pointer to the place; the destination's type says whether it is `*mut`.
-    RawPointer { mutable: bool, place: Place },
+    RawPointer {
+        mutable: bool,
+        place: Place,
+    },
     /// `Neg` overflows as [`BinaryOp::Sub`] does.
     Unary(UnaryOp, Operand),
     /// On numbers, `bool`, `char` and pointers. Only shifts may mix operand types.
@@ -184,7 +196,9 @@ pub enum AggregateKind {
     Tuple,
     Array,
     /// A struct, whose one variant is 0, or an enum.
-    Adt { variant: u32 },
+    Adt {
+        variant: u32,
+    },
     /// Its operands match the record in [`Body::closures`].
     Closure(DefId),
 }
@@ -198,11 +212,23 @@ pub struct Terminator {
 #[derive(Clone, Debug, PartialEq)]
 pub enum TerminatorKind {
     Goto(Block),
-    If { condition: Operand, then: Block, otherwise: Block },
+    If {
+        condition: Operand,
+        then: Block,
+        otherwise: Block,
+    },
     /// On an integer or `char`. The values are distinct, and encoded as in [`ConstKind::Int`].
-    Switch { value: Operand, cases: Box<[(u128, Block)]>, otherwise: Block },
+    Switch {
+        value: Operand,
+        cases: Box<[(u128, Block)]>,
+        otherwise: Block,
+    },
     /// On the index of an enum's variant. With no `otherwise`, no other variant can occur.
-    SwitchVariant { place: Place, cases: Box<[(u32, Block)]>, otherwise: Option<Block> },
+    SwitchVariant {
+        place: Place,
+        cases: Box<[(u32, Block)]>,
+        otherwise: Option<Block>,
+    },
     /// Returns [`Local::RESULT`], which is never left unassigned unless its type is `()`.
     Return,
     Unreachable,

@@ -42,13 +42,18 @@ impl Verifier<'_> {
     fn shape(&self) -> Checked {
         let mut is_reached = vec![false; self.body.blocks.len()];
         for (block, data) in &self.body.blocks {
-            require(block == Block::ENTRY || is_reached[block.index()], || format!("no earlier block reaches {block}"))?;
+            require(block == Block::ENTRY || is_reached[block.index()], || {
+                format!("no earlier block reaches {block}")
+            })?;
             for next in data.terminator.successors() {
-                require(next != Block::ENTRY && self.body.blocks.is_valid(next), || format!("{block} jumps to {next}"))?;
+                require(next != Block::ENTRY && self.body.blocks.is_valid(next), || {
+                    format!("{block} jumps to {next}")
+                })?;
                 is_reached[next.index()] = true;
             }
         }
-        let unknown = self.body.locals.iter().find(|it| it.1.ty.has(TyFlags::INFER | TyFlags::ERROR));
+        let unknown =
+            self.body.locals.iter().find(|it| it.1.ty.has(TyFlags::INFER | TyFlags::ERROR));
         unknown.map_or(Ok(()), |(local, _)| Err(format!("the type of {local} is unknown")))
     }
 
@@ -62,7 +67,9 @@ impl Verifier<'_> {
             let checked = match &statement.kind {
                 StatementKind::Assign(place, value) => self.rvalue(place.ty(self.body), value),
                 StatementKind::FreeBox { place, .. } => {
-                    require(types::boxed_ty(self.db, place.ty(self.body)).is_some(), || format!("{place} is no box"))
+                    require(types::boxed_ty(self.db, place.ty(self.body)).is_some(), || {
+                        format!("{place} is no box")
+                    })
                 }
                 _ => Ok(()),
             };
@@ -71,26 +78,37 @@ impl Verifier<'_> {
         match &data.terminator.kind {
             TerminatorKind::If { condition, .. } => same(Ty::bool(), condition.ty(self.body)),
             TerminatorKind::SwitchVariant { place, .. } => {
-                require(place.ty(self.body).as_adt().is_some(), || format!("{place} has no variants"))
+                require(place.ty(self.body).as_adt().is_some(), || {
+                    format!("{place} has no variants")
+                })
             }
             _ => Ok(()),
         }
     }
 
     fn place(&self, place: Place) -> Checked {
-        require(self.body.locals.is_valid(place.local), || format!("{} is not declared", place.local))?;
+        require(self.body.locals.is_valid(place.local), || {
+            format!("{} is not declared", place.local)
+        })?;
         place.steps().try_for_each(|(base, step)| {
             let from = base.ty(self.body);
             let misfit = || format!("`{from}` has no {:?}", step.kind);
             match (step.kind, from.kind()) {
-                (ProjectionKind::Deref, _) => {
-                    same(from.pointee().or_else(|| types::boxed_ty(self.db, from)).ok_or_else(misfit)?, step.ty)
+                (ProjectionKind::Deref, _) => same(
+                    from.pointee().or_else(|| types::boxed_ty(self.db, from)).ok_or_else(misfit)?,
+                    step.ty,
+                ),
+                (ProjectionKind::Field(field), TyKind::Tuple(parts)) => {
+                    same(*parts.get(field as usize).ok_or_else(misfit)?, step.ty)
                 }
-                (ProjectionKind::Field(field), TyKind::Tuple(parts)) => same(*parts.get(field as usize).ok_or_else(misfit)?, step.ty),
                 (ProjectionKind::Field(_), TyKind::Adt(..) | TyKind::Closure(..)) => Ok(()),
                 (ProjectionKind::VariantField { .. }, TyKind::Adt(..)) => Ok(()),
-                (ProjectionKind::Field(_) | ProjectionKind::VariantField { .. }, _) => Err(misfit()),
-                (ProjectionKind::Subslice { .. }, _) => require(from.element() == step.ty.element(), misfit),
+                (ProjectionKind::Field(_) | ProjectionKind::VariantField { .. }, _) => {
+                    Err(misfit())
+                }
+                (ProjectionKind::Subslice { .. }, _) => {
+                    require(from.element() == step.ty.element(), misfit)
+                }
                 _ => same(from.element().ok_or_else(misfit)?, step.ty),
             }
         })
@@ -99,8 +117,12 @@ impl Verifier<'_> {
     fn rvalue(&self, ty: Ty, value: &Rvalue) -> Checked {
         let body = self.body;
         match *value {
-            Rvalue::Use(Operand::Const(constant)) if let ConstKind::Promoted(index) = constant.kind => {
-                require((index as usize) < self.promoted_count, || format!("there is no promoted[{index}]"))
+            Rvalue::Use(Operand::Const(constant))
+                if let ConstKind::Promoted(index) = constant.kind =>
+            {
+                require((index as usize) < self.promoted_count, || {
+                    format!("there is no promoted[{index}]")
+                })
             }
             Rvalue::Use(operand) | Rvalue::Unary(_, operand) => same(ty, operand.ty(body)),
             Rvalue::Ref(kind, place) => {
@@ -112,11 +134,18 @@ impl Verifier<'_> {
             }
             Rvalue::Binary(_, left, _) | Rvalue::Offset(left, _) => same(ty, left.ty(body)),
             Rvalue::Cast(_, _, target) => same(ty, target),
-            Rvalue::Aggregate(AggregateKind::Tuple, ref fields) => same(ty, Ty::tuple(fields.iter().map(|it| it.ty(body)))),
+            Rvalue::Aggregate(AggregateKind::Tuple, ref fields) => {
+                same(ty, Ty::tuple(fields.iter().map(|it| it.ty(body))))
+            }
             Rvalue::Aggregate(AggregateKind::Adt { variant }, ref fields) => {
                 let (def, _) = ty.as_adt().ok_or_else(|| format!("`{ty}` has no variants"))?;
-                let declared = types::adt_def(self.db, def).variants.get(variant as usize).map(|it| it.fields.len());
-                require(declared == Some(fields.len()), || format!("wrong number of fields for `{ty}`"))
+                let declared = types::adt_def(self.db, def)
+                    .variants
+                    .get(variant as usize)
+                    .map(|it| it.fields.len());
+                require(declared == Some(fields.len()), || {
+                    format!("wrong number of fields for `{ty}`")
+                })
             }
             Rvalue::Len(_) => same(ty, Ty::usize()),
             _ => Ok(()),

@@ -13,7 +13,9 @@ pub enum Access {
     Copy,
     Move,
     Borrow(BorrowKind),
-    RawPointer { mutable: bool },
+    RawPointer {
+        mutable: bool,
+    },
     /// Reads the length or the variant, and none of the contents.
     Inspect,
     Mention,

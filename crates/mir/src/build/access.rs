@@ -125,7 +125,8 @@ impl Builder<'_> {
     fn move_error(&self, place: Place, taker: Taker, span: Span) -> Option<Diagnostic> {
         let error = |code, reason: String| {
             let name = self.quote(place);
-            let label = format!("this would move it, because `{}` is not `Copy`", self.place_ty(place));
+            let label =
+                format!("this would move it, because `{}` is not `Copy`", self.place_ty(place));
             let message = format!("{name} cannot be moved {reason}");
             Diagnostic::error(code, message).primary(self.site(span), label)
         };
@@ -165,7 +166,8 @@ impl Builder<'_> {
             };
             return Some(error);
         }
-        let overlaps = |it: &Guard| may_lead_to(place, it.scrutinee) || may_lead_to(it.scrutinee, place);
+        let overlaps =
+            |it: &Guard| may_lead_to(place, it.scrutinee) || may_lead_to(it.scrutinee, place);
         if self.frame.guards.iter().any(overlaps) {
             return Some(in_guard());
         }
@@ -182,14 +184,25 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn borrow(&mut self, place: Place, kind: BorrowKind, why: Change, span: Span) -> Rvalue {
+    pub(super) fn borrow(
+        &mut self,
+        place: Place,
+        kind: BorrowKind,
+        why: Change,
+        span: Span,
+    ) -> Rvalue {
         if kind != BorrowKind::Shared {
             self.require_mutable(place, why, span);
         }
         Rvalue::Ref(kind, self.lend(place))
     }
 
-    pub(super) fn raw_borrow(&mut self, place: Place, mutability: Mutability, span: Span) -> Rvalue {
+    pub(super) fn raw_borrow(
+        &mut self,
+        place: Place,
+        mutability: Mutability,
+        span: Span,
+    ) -> Rvalue {
         if mutability.is_mut() {
             self.require_mutable(place, Change::Borrow, span);
         }
@@ -197,7 +210,13 @@ impl Builder<'_> {
     }
 
     /// A temporary that holds a reference to `place`.
-    pub(super) fn reference_to(&mut self, place: Place, kind: BorrowKind, why: Change, span: Span) -> Operand {
+    pub(super) fn reference_to(
+        &mut self,
+        place: Place,
+        kind: BorrowKind,
+        why: Change,
+        span: Span,
+    ) -> Operand {
         let mutability = Mutability::from_mutable(kind != BorrowKind::Shared);
         let value = self.borrow(place, kind, why, span);
         self.hold(Ty::reference(self.place_ty(place), mutability), value, span)
@@ -225,7 +244,9 @@ impl Builder<'_> {
             match self.place_ty(base).kind() {
                 TyKind::Ref(_, Mutability::Mut) => needs_mut = false,
                 TyKind::Ptr(_, Mutability::Mut) => return self.guard_error(place, why, span),
-                TyKind::Ref(..) | TyKind::Ptr(..) => return Some(self.shared_error(place, base, why, span)),
+                TyKind::Ref(..) | TyKind::Ptr(..) => {
+                    return Some(self.shared_error(place, base, why, span));
+                }
                 _ => {}
             }
         }
@@ -245,13 +266,23 @@ impl Builder<'_> {
             }
         }
         if self.captor_kind(place) == Some(ClosureKind::Fn) {
-            let error = self.refusal(31, place, why, "the lambda that captures it must be `Fn`", span);
-            return Some(error.help("ask for `FnMut` instead, or keep the value in a `Cell` or `Mutex`"));
+            let error =
+                self.refusal(31, place, why, "the lambda that captures it must be `Fn`", span);
+            return Some(
+                error.help("ask for `FnMut` instead, or keep the value in a `Cell` or `Mutex`"),
+            );
         }
         self.guard_error(place, why, span)
     }
 
-    fn refusal(&self, code: u16, place: Place, why: Change, reason: &str, span: Span) -> Diagnostic {
+    fn refusal(
+        &self,
+        code: u16,
+        place: Place,
+        why: Change,
+        reason: &str,
+        span: Span,
+    ) -> Diagnostic {
         let (action, label) = match why {
             Change::Assign => ("assigned", "this changes it"),
             Change::Borrow | Change::Capture => ("borrowed mutably", "this may change it"),
@@ -272,7 +303,9 @@ impl Builder<'_> {
             _ => {
                 let code = if why == Change::Call { 31 } else { 309 };
                 let mut error = refuse(code, "it is behind a shared reference");
-                if let Some(binding) = self.binding_of(pointer).filter(|_| pointer.projections.is_empty()) {
+                if let Some(binding) =
+                    self.binding_of(pointer).filter(|_| pointer.projections.is_empty())
+                {
                     let label = format!("this is a `{}`", self.place_ty(pointer));
                     error = error.secondary(self.site(self.hir[binding].span), label);
                 }
@@ -298,5 +331,9 @@ enum HiddenRoot {
 
 /// Points at a variable's declaration, and offers to add `mut` there.
 pub(crate) fn suggest_mut(error: Diagnostic, name: Site) -> Diagnostic {
-    error.secondary(name, "declared here").fix("declare it with `mut`", Location::Before(name), "mut ")
+    error.secondary(name, "declared here").fix(
+        "declare it with `mut`",
+        Location::Before(name),
+        "mut ",
+    )
 }

@@ -8,11 +8,11 @@ use riddle_infer::{BindingMode, Pattern, PatternKind};
 use riddle_types::Ty;
 use rustc_hash::FxHashSet;
 
+use super::Builder;
 use super::access::{Change, Guard, Taker};
 use super::decision::{Bind, Leaf};
 use super::place::Intent;
 use super::scope::{Exit, Extent};
-use super::Builder;
 use crate::{Block, BorrowKind, Local, LocalKind, Place, ProjectionKind, Rvalue, StatementKind};
 
 /// The place that patterns are tried against.
@@ -46,7 +46,8 @@ impl Builder<'_> {
         if let Some(place) = self.variables[binding] {
             return place.local;
         }
-        let kind = if self.hir[binding].is_synthetic { LocalKind::Temporary } else { LocalKind::Variable };
+        let kind =
+            if self.hir[binding].is_synthetic { LocalKind::Temporary } else { LocalKind::Variable };
         let local = self.out.local(kind, self.inference.binding_ty(binding));
         self.name_local(local, binding);
         self.variables[binding] = Some(local.into());
@@ -88,11 +89,22 @@ impl Builder<'_> {
         let pattern = self.pattern(pat);
         self.out.body.locals[local].span = pattern.span;
         let locals = self.declare_all(&pattern);
-        self.destructure(Scrutinee { place: local.into(), span: pattern.span }, &pattern, &locals, None);
+        self.destructure(
+            Scrutinee { place: local.into(), span: pattern.span },
+            &pattern,
+            &locals,
+            None,
+        );
         self.schedule_drops(&locals);
     }
 
-    pub(super) fn let_statement(&mut self, pat: PatId, init: Option<ExprId>, otherwise: Option<ExprId>, span: Span) {
+    pub(super) fn let_statement(
+        &mut self,
+        pat: PatId,
+        init: Option<ExprId>,
+        otherwise: Option<ExprId>,
+        span: Span,
+    ) {
         let Some(init) = init else {
             let locals = self.declare_all(&self.pattern(pat));
             self.start_storage(&locals);
@@ -159,7 +171,13 @@ impl Builder<'_> {
     }
 
     /// Binds `locals` and carries on if `pattern` matches, and goes to `failure` if not.
-    fn destructure(&mut self, scrutinee: Scrutinee, pattern: &Pattern, locals: &[Local], failure: Option<Block>) {
+    fn destructure(
+        &mut self,
+        scrutinee: Scrutinee,
+        pattern: &Pattern,
+        locals: &[Local],
+        failure: Option<Block>,
+    ) {
         let mut decision = self.decide(scrutinee, [(pattern, false)]);
         failure.into_iter().for_each(|failure| self.out.goto(failure));
         self.join_leaves(decision.leaves.remove(0), locals, |this, leaf| {
@@ -168,7 +186,12 @@ impl Builder<'_> {
     }
 
     /// Runs `enter` for each way in which one pattern can match, and carries on after all of them.
-    fn join_leaves(&mut self, leaves: Vec<Leaf>, locals: &[Local], mut enter: impl FnMut(&mut Self, &Leaf)) {
+    fn join_leaves(
+        &mut self,
+        leaves: Vec<Leaf>,
+        locals: &[Local],
+        mut enter: impl FnMut(&mut Self, &Leaf),
+    ) {
         let joined = (leaves.len() != 1).then(|| self.out.new_block());
         for leaf in &leaves {
             self.out.block = leaf.block;
@@ -181,10 +204,15 @@ impl Builder<'_> {
 
     fn bind(&mut self, bind: &Bind, scrutinee: Span) {
         let value = match bind.mode {
-            BindingMode::Value => Rvalue::Use(self.take(bind.place, Taker::Pattern(bind.span), scrutinee)),
-            BindingMode::Ref(mutability) => {
-                self.borrow(bind.place, Self::borrow_kind(mutability, false), Change::Borrow, bind.span)
+            BindingMode::Value => {
+                Rvalue::Use(self.take(bind.place, Taker::Pattern(bind.span), scrutinee))
             }
+            BindingMode::Ref(mutability) => self.borrow(
+                bind.place,
+                Self::borrow_kind(mutability, false),
+                Change::Borrow,
+                bind.span,
+            ),
         };
         self.assign(self.variable(bind.binding), value, bind.span);
     }
@@ -222,20 +250,35 @@ impl Builder<'_> {
         self.out.block = end;
     }
 
-    fn enter_arm(&mut self, arm: &Arm, pattern: &Pattern, mut leaves: Vec<Leaf>, scrutinee: Span, guard: &mut Option<Guard>) {
+    fn enter_arm(
+        &mut self,
+        arm: &Arm,
+        pattern: &Pattern,
+        mut leaves: Vec<Leaf>,
+        scrutinee: Span,
+        guard: &mut Option<Guard>,
+    ) {
         if leaves.is_empty() {
             // The arm cannot be reached, but its guard and body must still be checked.
             let block = self.out.new_block();
-            leaves.push(Leaf { block, bindings: Vec::new(), otherwise: arm.guard.map(|_| self.out.new_block()) });
+            leaves.push(Leaf {
+                block,
+                bindings: Vec::new(),
+                otherwise: arm.guard.map(|_| self.out.new_block()),
+            });
         }
         let (locals, repeats) = (self.declare_all(pattern), leaves.len() > 1);
         self.join_leaves(leaves, &locals, |this, leaf| {
             let Some((condition, otherwise)) = arm.guard.zip(leaf.otherwise) else {
                 return leaf.bindings.iter().for_each(|bind| this.bind(bind, scrutinee));
             };
-            let waiting: Vec<_> = leaf.bindings.iter().filter_map(|it| this.bind_for_guard(it, scrutinee)).collect();
+            let waiting: Vec<_> =
+                leaf.bindings.iter().filter_map(|it| this.bind_for_guard(it, scrutinee)).collect();
             this.frame.guards.extend(guard.take());
-            this.condition(this.node(condition), Exit { depth: this.innermost_scope(), block: otherwise });
+            this.condition(
+                this.node(condition),
+                Exit { depth: this.innermost_scope(), block: otherwise },
+            );
             *guard = this.frame.guards.pop();
             for (bind, variable) in waiting {
                 this.variables[bind.binding] = Some(variable);

@@ -53,7 +53,8 @@ impl Builder<'_> {
 
     pub(super) fn boxed(&mut self, destination: Place, value: Node) {
         let span = self.span(value);
-        let callee = Callee::Item(hir::lang_item(self.db, LangItem::BoxNew), Ty::args(&[self.ty(value)]));
+        let callee =
+            Callee::Item(hir::lang_item(self.db, LangItem::BoxNew), Ty::args(&[self.ty(value)]));
         let arguments = vec![Argument { value: self.operand(value), span }];
         self.emit_call(destination, callee, arguments, span, span);
     }
@@ -87,7 +88,12 @@ impl Builder<'_> {
 
     /// Evaluates `args` after `arguments`. `after_two_phase` says that one of those is a borrow
     /// which the call will activate, so that every read must come before the call.
-    fn add_arguments(&mut self, arguments: &mut Vec<Argument>, args: &[Node], after_two_phase: bool) {
+    fn add_arguments(
+        &mut self,
+        arguments: &mut Vec<Argument>,
+        args: &[Node],
+        after_two_phase: bool,
+    ) {
         let is_two_phase = |node: &Node| self.auto_borrow(*node).is_some_and(|it| it.two_phase);
         let reads_first = after_two_phase || args.iter().any(is_two_phase);
         let last_active = match reads_first {
@@ -138,7 +144,9 @@ impl Builder<'_> {
     }
 
     fn call_expr(&mut self, site: CallSite, callee: Node, callable: Callable, args: &[ExprId]) {
-        if let (ExprKind::Path(_), TyKind::FnDef(def, generics)) = (self.kind(callee), self.ty(callee).kind()) {
+        if let (ExprKind::Path(_), TyKind::FnDef(def, generics)) =
+            (self.kind(callee), self.ty(callee).kind())
+        {
             let arguments = self.arguments(args.iter().copied());
             return self.call_item(site, ItemRef { def, args: generics }, arguments);
         }
@@ -149,7 +157,8 @@ impl Builder<'_> {
     fn call_field(&mut self, site: CallSite, receiver: ExprId, call: &FieldCall, args: &[ExprId]) {
         let span = self.hir[receiver].span.to(site.callee_span);
         let base = self.pending_place(self.node(receiver), Intent::Read);
-        let (mut pending, mut ty) = (base.project(ProjectionKind::Field(call.field), call.field_ty), call.field_ty);
+        let (mut pending, mut ty) =
+            (base.project(ProjectionKind::Field(call.field), call.field_ty), call.field_ty);
         for &step in &call.derefs {
             (pending, ty) = (self.adjust_place(pending, ty, step, span), step.target);
         }
@@ -157,7 +166,14 @@ impl Builder<'_> {
         self.call_place(site, place, span, call.callable, args);
     }
 
-    fn call_place(&mut self, site: CallSite, place: Place, span: Span, callable: Callable, args: &[ExprId]) {
+    fn call_place(
+        &mut self,
+        site: CallSite,
+        place: Place,
+        span: Span,
+        callable: Callable,
+        args: &[ExprId],
+    ) {
         let ty = self.place_ty(place);
         let (kind, params) = match callable {
             Callable::Function => return self.call_function_value(site, place, span, args),
@@ -169,14 +185,20 @@ impl Builder<'_> {
         };
         let value = match kind {
             ClosureKind::Fn => self.reference_to(place, BorrowKind::Shared, Change::Call, span),
-            ClosureKind::FnMut => self.reference_to(place, BorrowKind::TwoPhase, Change::Call, span),
+            ClosureKind::FnMut => {
+                self.reference_to(place, BorrowKind::TwoPhase, Change::Call, span)
+            }
             ClosureKind::FnOnce => {
                 let value = self.take(place, Taker::Call, span);
                 self.hold_operand(value, span)
             }
         };
         let mut arguments = vec![Argument { value, span }];
-        self.add_arguments(&mut arguments, &self.nodes(args.iter().copied()), kind == ClosureKind::FnMut);
+        self.add_arguments(
+            &mut arguments,
+            &self.nodes(args.iter().copied()),
+            kind == ClosureKind::FnMut,
+        );
         let callee = Callee::Item(self.call_method_of(kind), Ty::args(&[ty, params]));
         self.emit_call(site.destination, callee, arguments, site.span, site.callee_span);
     }

@@ -27,7 +27,8 @@ impl Builder<'_> {
             (FnDef(..), _) => {
                 let pointer = types::callable_sig(self.db, self.env, from).map_or(to, Ty::fn_ptr);
                 let reified = Rvalue::Cast(CastKind::ReifyFunction, self.operand(node), pointer);
-                let kind = if to.is_integral() { CastKind::PointerToInt } else { CastKind::Pointer };
+                let kind =
+                    if to.is_integral() { CastKind::PointerToInt } else { CastKind::Pointer };
                 return Rvalue::Cast(kind, self.hold(pointer, reified, span), to);
             }
             (Ptr(_, Mutability::Not), Ptr(_, Mutability::Mut)) => {

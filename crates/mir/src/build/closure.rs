@@ -17,8 +17,8 @@ use super::Builder;
 use super::access::{Change, Taker};
 use crate::describe::describe_path;
 use crate::{
-    AggregateKind, BodyBuilder, BorrowKind, Capture, CaptureMode, ClosureCaptures, Local, LocalKind,
-    Operand, Place, Projection, ProjectionKind, Rvalue,
+    AggregateKind, BodyBuilder, BorrowKind, Capture, CaptureMode, ClosureCaptures, Local,
+    LocalKind, Operand, Place, Projection, ProjectionKind, Rvalue,
 };
 
 const FIRST_OUTER_LOCAL: usize = 1 << 31;
@@ -64,16 +64,23 @@ impl<'a> Builder<'a> {
         let (index, capture) = info.captures.iter().enumerate().find(|(_, capture)| {
             capture.binding == binding
                 && capture.path.len() <= place.projections.len()
-                && capture.path.iter().zip(place.projections).all(|(a, b)| projection(a).kind == b.kind)
+                && capture
+                    .path
+                    .iter()
+                    .zip(place.projections)
+                    .all(|(a, b)| projection(a).kind == b.kind)
         })?;
         let environment = Local::parameter(0);
-        let deref = |pointer: Ty| Some(Projection { kind: ProjectionKind::Deref, ty: pointer.pointee()? });
-        let field = Projection { kind: ProjectionKind::Field(index as u32), ty: info.field_types[index] };
-        let steps: SmallVec<[Projection; 8]> = (deref(self.out.body.locals[environment].ty).into_iter())
-            .chain([field])
-            .chain(deref(field.ty).filter(|_| capture.mode != CaptureMode::Value))
-            .chain(place.projections[capture.path.len()..].iter().copied())
-            .collect();
+        let deref =
+            |pointer: Ty| Some(Projection { kind: ProjectionKind::Deref, ty: pointer.pointee()? });
+        let field =
+            Projection { kind: ProjectionKind::Field(index as u32), ty: info.field_types[index] };
+        let steps: SmallVec<[Projection; 8]> = (deref(self.out.body.locals[environment].ty)
+            .into_iter())
+        .chain([field])
+        .chain(deref(field.ty).filter(|_| capture.mode != CaptureMode::Value))
+        .chain(place.projections[capture.path.len()..].iter().copied())
+        .collect();
         Some(Place::new(environment, &steps))
     }
 
@@ -83,7 +90,10 @@ impl<'a> Builder<'a> {
         if self.closures[closure.def.disambiguator() as usize].is_none() {
             self.closure_body(closure, ty, span);
         }
-        let header = Span::new(span.lo, self.hir[closure.body].span.lo.clamp(span.lo + 1, span.hi.max(span.lo + 1)));
+        let header = Span::new(
+            span.lo,
+            self.hir[closure.body].span.lo.clamp(span.lo + 1, span.hi.max(span.lo + 1)),
+        );
         let (captures, fields): (Vec<_>, Vec<_>) =
             info.captures.iter().map(|capture| self.capture(capture, header)).unzip();
         self.out.body.closures.push(ClosureCaptures { closure: closure.def, captures, span });
@@ -94,8 +104,12 @@ impl<'a> Builder<'a> {
         let place = (capture.path.iter().map(projection))
             .fold(self.variable(capture.binding), |place, step| place.project(step.kind, step.ty));
         let value = match (capture.mode, capture.handoff) {
-            (CaptureMode::Shared, _) => self.reference_to(place, BorrowKind::Shared, Change::Capture, header),
-            (CaptureMode::Mutable, _) => self.reference_to(place, BorrowKind::Mutable, Change::Capture, header),
+            (CaptureMode::Shared, _) => {
+                self.reference_to(place, BorrowKind::Shared, Change::Capture, header)
+            }
+            (CaptureMode::Mutable, _) => {
+                self.reference_to(place, BorrowKind::Mutable, Change::Capture, header)
+            }
             (CaptureMode::Value, None) => self.take(place, Taker::Expression, header),
             (CaptureMode::Value, Some(reason)) => {
                 self.note_handoff(self.resolve(place), header, reason);
@@ -120,18 +134,21 @@ impl<'a> Builder<'a> {
         };
         let parameters = [&[environment], signature.params()].concat();
         let mut out = BodyBuilder::new(closure.def, span, &parameters, signature.result());
-        out.body.captured = info.captures.iter().map(|it| (self.capture_name(it), it.mode)).collect();
+        out.body.captured =
+            info.captures.iter().map(|it| (self.capture_name(it), it.mode)).collect();
         out.body.uses_unsafe = self.in_unsafe;
 
         let params: Vec<_> = closure.params.iter().map(|param| param.0).collect();
         let outer_promoted = mem::take(&mut self.promoted);
-        let mut body = self.nested(out, Some(closure.def), |this| this.function(1, &params, closure.body));
+        let mut body =
+            self.nested(out, Some(closure.def), |this| this.function(1, &params, closure.body));
         body.promoted = mem::replace(&mut self.promoted, outer_promoted);
         self.closures[closure.def.disambiguator() as usize] = Some(body);
     }
 
     fn capture_name(&self, capture: &infer::Capture) -> Symbol {
-        let (name, ty) = (self.hir[capture.binding].name, self.inference.binding_ty(capture.binding));
+        let (name, ty) =
+            (self.hir[capture.binding].name, self.inference.binding_ty(capture.binding));
         let path: Vec<_> = capture.path.iter().map(projection).collect();
         if path.is_empty() { name } else { Symbol::new(&describe_path(self.db, name, ty, &path)) }
     }

@@ -34,17 +34,24 @@ fn literal(value: Literal, negated: bool, ty: Ty) -> ConstKind {
 
 impl Builder<'_> {
     pub(super) fn constant(&self, constant: Constant, ty: Ty) -> Operand {
-        Operand::constant(ty, match constant {
-            Constant::Literal { value, negated } => literal(value, negated, ty),
-            Constant::Item(item) => ConstKind::Item(item.def, item.args),
-        })
+        Operand::constant(
+            ty,
+            match constant {
+                Constant::Literal { value, negated } => literal(value, negated, ty),
+                Constant::Item(item) => ConstKind::Item(item.def, item.args),
+            },
+        )
     }
 
     pub(super) fn path(&self, expr: ExprId, path: &Path, ty: Ty) -> Rvalue {
         let kind = match (self.inference.item(expr), path.res()) {
-            (Some(item), _) if item.def.kind() == DefKind::Const => ConstKind::Item(item.def, item.args),
+            (Some(item), _) if item.def.kind() == DefKind::Const => {
+                ConstKind::Item(item.def, item.args)
+            }
             _ if matches!(ty.kind(), TyKind::FnDef(..)) => ConstKind::ZeroSized,
-            (None, Some(Res::Param(param))) => ConstKind::Generic(Ty::param(param.index, param.name)),
+            (None, Some(Res::Param(param))) => {
+                ConstKind::Generic(Ty::param(param.index, param.name))
+            }
             (item, _) => {
                 let variant = item.map_or(0, |item| self.variant_index(item.def));
                 return Rvalue::Aggregate(AggregateKind::Adt { variant }, Box::new([]));
@@ -63,7 +70,9 @@ impl Builder<'_> {
         let span = self.hir[expr].span;
         !self.hir.bindings.is_empty()
             && self.hir.exprs.values().any(|inner| match inner.kind {
-                ExprKind::Local(it) => span.contains(inner.span) && !span.contains(self.hir[it].span),
+                ExprKind::Local(it) => {
+                    span.contains(inner.span) && !span.contains(self.hir[it].span)
+                }
                 _ => false,
             })
     }
@@ -76,10 +85,17 @@ impl Builder<'_> {
     /// A shared reference to the constant `value`.
     pub(super) fn promote_operand(&mut self, value: Operand, span: Span) -> Operand {
         let reference = Ty::reference(value.ty(&self.out.body), hir::Mutability::Not);
-        self.promote_with(reference, span, |this| this.out.assign(Local::RESULT.into(), Rvalue::Use(value)))
+        self.promote_with(reference, span, |this| {
+            this.out.assign(Local::RESULT.into(), Rvalue::Use(value))
+        })
     }
 
-    fn promote_with(&mut self, reference: Ty, span: Span, write: impl FnOnce(&mut Self)) -> Operand {
+    fn promote_with(
+        &mut self,
+        reference: Ty,
+        span: Span,
+        write: impl FnOnce(&mut Self),
+    ) -> Operand {
         let out = BodyBuilder::new(self.out.body.def, span, &[], reference.children()[0]);
         let body = self.nested(out, self.frame.closure, |this| {
             this.scoped(span, write);
@@ -93,20 +109,28 @@ impl Builder<'_> {
     fn is_constant(&mut self, node: Node) -> bool {
         if let Some((last, inner)) = self.peel(node) {
             return match last.kind {
-                Adjust::Borrow { mutability, .. } => !mutability.is_mut() && self.is_constant(inner),
-                Adjust::Deref => matches!(self.ty(inner).kind(), TyKind::Ref(..)) && self.is_constant(inner),
+                Adjust::Borrow { mutability, .. } => {
+                    !mutability.is_mut() && self.is_constant(inner)
+                }
+                Adjust::Deref => {
+                    matches!(self.ty(inner).kind(), TyKind::Ref(..)) && self.is_constant(inner)
+                }
                 Adjust::Unsize | Adjust::Reify | Adjust::Retype => self.is_constant(inner),
                 _ => false,
             };
         }
         let ty = self.ty(node);
-        let all = |this: &mut Self, parts: &[ExprId]| parts.iter().all(|&it| this.is_constant(this.node(it)));
+        let all = |this: &mut Self, parts: &[ExprId]| {
+            parts.iter().all(|&it| this.is_constant(this.node(it)))
+        };
         let is_builtin = self.inference.item(node.id).is_none();
         match self.kind(node) {
             ExprKind::Literal(_) => true,
             ExprKind::Path(_) => match self.inference.item(node.id).map(|item| item.def.kind()) {
                 Some(DefKind::Static) => false,
-                Some(DefKind::Const) => !self.needs_drop(ty) && self.is_frozen(ty, &mut FxHashSet::default()),
+                Some(DefKind::Const) => {
+                    !self.needs_drop(ty) && self.is_frozen(ty, &mut FxHashSet::default())
+                }
                 _ => self.is_plain_data(ty),
             },
             &ExprKind::Ref(mutability, inner) => {
@@ -118,13 +142,16 @@ impl Builder<'_> {
             }
             &ExprKind::Cast(inner, _) => {
                 let from = self.inference.adjusted_ty(inner);
-                let is_address = from.pointee().is_some() || matches!(from.kind(), TyKind::FnDef(..) | TyKind::FnPtr(_));
+                let is_address = from.pointee().is_some()
+                    || matches!(from.kind(), TyKind::FnDef(..) | TyKind::FnPtr(_));
                 !(is_address && ty.is_integral()) && all(self, &[inner])
             }
             &ExprKind::Field(inner, _) | &ExprKind::Repeat(inner, _) => all(self, &[inner]),
             ExprKind::Tuple(parts) | ExprKind::Array(parts) => all(self, parts),
             ExprKind::Call { callee, args } => {
-                self.constructed_variant(*callee).is_some() && all(self, args) && self.is_plain_data(ty)
+                self.constructed_variant(*callee).is_some()
+                    && all(self, args)
+                    && self.is_plain_data(ty)
             }
             ExprKind::Struct(literal) => {
                 let mut parts = literal.fields.iter().map(|field| field.1).chain(literal.base);
@@ -138,7 +165,10 @@ impl Builder<'_> {
     /// A division that might be by zero must wait until the program reaches it.
     fn cannot_trap(&self, op: BinaryOp, right: ExprId) -> bool {
         !matches!(op, BinaryOp::Div | BinaryOp::Rem)
-            || matches!(self.hir[right].kind, ExprKind::Literal(Literal::Int(1.., _) | Literal::Float(..)))
+            || matches!(
+                self.hir[right].kind,
+                ExprKind::Literal(Literal::Int(1.., _) | Literal::Float(..))
+            )
     }
 
     /// Whether `ty` adds no destructor and no interior mutability to those of its fields.

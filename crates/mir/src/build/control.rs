@@ -49,7 +49,9 @@ impl Builder<'_> {
             ExprKind::Match { scrutinee, arms, source: MatchSource::ForIterator } => {
                 self.scoped(span, |this| this.match_expr(destination, *scrutinee, arms));
             }
-            ExprKind::Match { scrutinee, arms, .. } => self.match_expr(destination, *scrutinee, arms),
+            ExprKind::Match { scrutinee, arms, .. } => {
+                self.match_expr(destination, *scrutinee, arms)
+            }
             &ExprKind::Break { target, value } => self.jump(Some(target), value, span),
             &ExprKind::Return(value) => self.jump(None, value, span),
             &ExprKind::Continue { target } => {
@@ -85,9 +87,15 @@ impl Builder<'_> {
         self.in_unsafe = was_in_unsafe;
     }
 
-    fn breakable(&mut self, expr: ExprId, destination: Place, write: impl FnOnce(&mut Self, Target)) {
+    fn breakable(
+        &mut self,
+        expr: ExprId,
+        destination: Place,
+        write: impl FnOnce(&mut Self, Target),
+    ) {
         self.out.span = self.hir[expr].span;
-        let target = Target { expr: Some(expr), destination, start: self.new_exit(), end: self.new_exit() };
+        let target =
+            Target { expr: Some(expr), destination, start: self.new_exit(), end: self.new_exit() };
         self.out.goto(target.start.block);
         self.out.block = target.start.block;
         self.frame.targets.push(target);
@@ -136,10 +144,17 @@ impl Builder<'_> {
         };
         match *self.kind(node) {
             ExprKind::Logical(LogicalOp::And, left, right) => {
-                self.branch(self.node(left), span, |this| this.store_scoped(destination, right), set(false));
+                self.branch(
+                    self.node(left),
+                    span,
+                    |this| this.store_scoped(destination, right),
+                    set(false),
+                );
             }
             ExprKind::Logical(LogicalOp::Or, left, right) => {
-                self.branch(self.node(left), span, set(true), |this| this.store_scoped(destination, right));
+                self.branch(self.node(left), span, set(true), |this| {
+                    this.store_scoped(destination, right)
+                });
             }
             _ => self.branch(node, span, set(true), set(false)),
         }

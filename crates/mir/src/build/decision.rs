@@ -72,11 +72,18 @@ impl<'p> Candidate<'p> {
             PatternKind::Binding { binding, mode, subpattern } => {
                 // The parts are bound first, since the whole may be moved.
                 subpattern.iter().for_each(|inner| self.add(place, inner));
-                self.bindings.push(Bind { binding: *binding, mode: *mode, place, span: pattern.span });
+                self.bindings.push(Bind {
+                    binding: *binding,
+                    mode: *mode,
+                    place,
+                    span: pattern.span,
+                });
             }
             PatternKind::Deref(inner) => self.add(place.deref(inner.ty), inner),
             PatternKind::Fields { variant, fields } => {
-                for (field, part) in fields.iter().filter(|it| !matches!(it.1.kind, PatternKind::Wild)) {
+                for (field, part) in
+                    fields.iter().filter(|it| !matches!(it.1.kind, PatternKind::Wild))
+                {
                     let kind = match *variant {
                         Some(variant) => ProjectionKind::VariantField { variant, field: *field },
                         None => ProjectionKind::Field(*field),
@@ -90,7 +97,10 @@ impl<'p> Candidate<'p> {
                     self.add(place.project(ProjectionKind::Element(index), part.ty), part);
                 }
                 if let Some(part) = rest {
-                    self.add(place.project(ProjectionKind::Subslice { front, back }, part.ty), part);
+                    self.add(
+                        place.project(ProjectionKind::Subslice { front, back }, part.ty),
+                        part,
+                    );
                 }
                 let length = pattern.ty.children().get(1).and_then(|length| length.as_const());
                 for (offset, part) in (1..=back).rev().zip(suffix) {
@@ -121,7 +131,9 @@ impl<'p> Candidate<'p> {
 fn case_of(pattern: &Pattern) -> Option<u128> {
     match &pattern.kind {
         PatternKind::Fields { variant, .. } => variant.map(u128::from),
-        PatternKind::Range(range) if range.low == range.high => Some(IntRange::convert(pattern.ty, range.low)),
+        PatternKind::Range(range) if range.low == range.high => {
+            Some(IntRange::convert(pattern.ty, range.low))
+        }
         PatternKind::Slice { prefix, rest: None, .. } => Some(prefix.len() as u128),
         _ => None,
     }
@@ -158,7 +170,8 @@ impl Builder<'_> {
         rows: impl IntoIterator<Item = (&'p Pattern, bool)>,
     ) -> Decision {
         let Scrutinee { place, span } = scrutinee;
-        let mut decision = Decision { leaves: Vec::new(), tested: Vec::new(), guarded: Vec::new(), span };
+        let mut decision =
+            Decision { leaves: Vec::new(), tested: Vec::new(), guarded: Vec::new(), span };
         let mut candidates = Candidates::new();
         for (row, (pattern, guarded)) in rows.into_iter().enumerate() {
             let mut candidate = Candidate { row, ..Candidate::default() };
@@ -203,7 +216,12 @@ impl Builder<'_> {
     }
 
     /// Makes those tests of the first candidate that no other can share.
-    fn try_first(&mut self, candidates: &mut Candidates<'_>, fallback: Block, decision: &mut Decision) {
+    fn try_first(
+        &mut self,
+        candidates: &mut Candidates<'_>,
+        fallback: Block,
+        decision: &mut Decision,
+    ) {
         let Some(mut first) = candidates.pop_front() else { return };
         if let Some((place, pattern)) = first.tests.pop_front() {
             self.compare(place, pattern, fallback, decision.span);
@@ -224,7 +242,13 @@ impl Builder<'_> {
         self.out.goto(fallback);
     }
 
-    fn switch(&mut self, place: Place, candidates: &mut Candidates<'_>, fallback: Block, decision: &mut Decision) {
+    fn switch(
+        &mut self,
+        place: Place,
+        candidates: &mut Candidates<'_>,
+        fallback: Block,
+        decision: &mut Decision,
+    ) {
         let mut groups: IndexMap<u128, Candidates<'_>, FxBuildHasher> = IndexMap::default();
         while let Some(case) = candidates.front_mut().and_then(|first| first.take_case(place)) {
             groups.entry(case).or_default().extend(candidates.pop_front());
@@ -236,15 +260,29 @@ impl Builder<'_> {
             TyKind::Adt(def, _) => TerminatorKind::SwitchVariant {
                 place,
                 cases: cases.iter().map(|&(variant, block)| (variant as u32, block)).collect(),
-                otherwise: (cases.len() < hir::adt(self.db, def).variants.len()).then_some(fallback),
+                otherwise: (cases.len() < hir::adt(self.db, def).variants.len())
+                    .then_some(fallback),
             },
             TyKind::Bool => {
-                let target = |value| cases.iter().find(|it| it.0 == value).map_or(fallback, |it| it.1);
-                TerminatorKind::If { condition: Operand::Copy(place), then: target(1), otherwise: target(0) }
+                let target =
+                    |value| cases.iter().find(|it| it.0 == value).map_or(fallback, |it| it.1);
+                TerminatorKind::If {
+                    condition: Operand::Copy(place),
+                    then: target(1),
+                    otherwise: target(0),
+                }
             }
             kind => {
-                let value = if let TyKind::Slice(_) = kind { length(&mut self.out, place) } else { Operand::Copy(place) };
-                TerminatorKind::Switch { value, cases: cases.as_slice().into(), otherwise: fallback }
+                let value = if let TyKind::Slice(_) = kind {
+                    length(&mut self.out, place)
+                } else {
+                    Operand::Copy(place)
+                };
+                TerminatorKind::Switch {
+                    value,
+                    cases: cases.as_slice().into(),
+                    otherwise: fallback,
+                }
             }
         };
         self.out.terminate(terminator);
@@ -263,17 +301,26 @@ impl Builder<'_> {
         let bounds = match &pattern.kind {
             PatternKind::Range(range) => {
                 let whole = IntRange::of(ty).unwrap_or(*range);
-                let bound = |op, rank, limit| (rank != limit).then(|| (op, int(ty, IntRange::convert(ty, rank))));
-                [bound(BinaryOp::Ge, range.low, whole.low), bound(BinaryOp::Le, range.high, whole.high)]
+                let bound = |op, rank, limit| {
+                    (rank != limit).then(|| (op, int(ty, IntRange::convert(ty, rank))))
+                };
+                [
+                    bound(BinaryOp::Ge, range.low, whole.low),
+                    bound(BinaryOp::Le, range.high, whole.high),
+                ]
             }
             PatternKind::Between { start, end, inclusive } => {
                 let below = if *inclusive { BinaryOp::Le } else { BinaryOp::Lt };
-                [(BinaryOp::Ge, start), (below, end)].map(|(op, end)| Some((op, self.constant((*end)?, ty))))
+                [(BinaryOp::Ge, start), (below, end)]
+                    .map(|(op, end)| Some((op, self.constant((*end)?, ty))))
             }
             PatternKind::Slice { prefix, suffix, .. } => {
                 let sequence = self.resolve(place);
                 value = length(&mut self.out, sequence);
-                [Some((BinaryOp::Ge, int(Ty::usize(), (prefix.len() + suffix.len()) as u128))), None]
+                [
+                    Some((BinaryOp::Ge, int(Ty::usize(), (prefix.len() + suffix.len()) as u128))),
+                    None,
+                ]
             }
             &PatternKind::Equals(constant) => {
                 let equal = self.equals(place, constant, span);
@@ -302,7 +349,13 @@ impl Builder<'_> {
             (Callee::Item(method, Ty::args(&[ty, ty])), [left, self.promote_operand(right, span)])
         };
         let result = self.temporary(Ty::bool(), span).into();
-        self.emit_call(result, callee, values.map(|value| Argument { value, span }).into(), span, span);
+        self.emit_call(
+            result,
+            callee,
+            values.map(|value| Argument { value, span }).into(),
+            span,
+            span,
+        );
         Operand::Move(result)
     }
 }

@@ -68,7 +68,9 @@ impl Builder<'_> {
             return;
         }
         match (self.peel(node), self.kind(node)) {
-            (Some((Adjustment { kind: Adjust::Box, .. }, inner)), _) => self.boxed(destination, inner),
+            (Some((Adjustment { kind: Adjust::Box, .. }, inner)), _) => {
+                self.boxed(destination, inner)
+            }
             (Some((_, never)), _) => {
                 self.discard(never);
                 self.diverge();
@@ -76,11 +78,15 @@ impl Builder<'_> {
             (_, &ExprKind::Assign(target, value)) => {
                 self.assignment(self.node(target), self.node(value), span);
             }
-            (_, &ExprKind::AssignOp(op, target, value)) if self.inference.item(node.id).is_none() => {
+            (_, &ExprKind::AssignOp(op, target, value))
+                if self.inference.item(node.id).is_none() =>
+            {
                 self.compound_assignment(op, self.node(target), self.node(value), span);
             }
             (_, ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::AssignOp(..))
-            | (_, ExprKind::Call { .. } | ExprKind::MethodCall { .. }) => self.call(destination, node),
+            | (_, ExprKind::Call { .. } | ExprKind::MethodCall { .. }) => {
+                self.call(destination, node)
+            }
             _ => self.control_flow(destination, node),
         }
     }
@@ -150,7 +156,8 @@ impl Builder<'_> {
 
     fn is_held(&self, operand: Operand) -> bool {
         let Some(place) = operand.place() else { return true };
-        let (declaration, facts) = (&self.out.body.locals[place.local], self.frame.facts[place.local]);
+        let (declaration, facts) =
+            (&self.out.body.locals[place.local], self.frame.facts[place.local]);
         let is_constant = matches!(operand, Operand::Copy(_))
             && !(declaration.mutable || facts.is_deferred || self.exact_spans)
             && declaration.kind != LocalKind::GuardBinding;
@@ -229,7 +236,9 @@ impl Builder<'_> {
                 let [left, right] = self.operand_pair(self.node(left), self.node(right));
                 Rvalue::Binary(binary_op(op), left, right)
             }
-            &ExprKind::Ref(mutability, inner) => self.reference(self.node(inner), mutability, false, span),
+            &ExprKind::Ref(mutability, inner) => {
+                self.reference(self.node(inner), mutability, false, span)
+            }
             &ExprKind::RawRef(mutability, inner) => {
                 // Taking the address of a static is safe, whatever using it would be.
                 let place = match self.static_item(inner) {
@@ -249,7 +258,9 @@ impl Builder<'_> {
             &ExprKind::Repeat(element, _) => self.repeat(self.node(element), ty),
             ExprKind::Struct(literal) => self.struct_literal(node.id, literal, ty),
             ExprKind::Closure(closure) => self.closure(closure, ty, span),
-            _ => unreachable!("the other expressions are places, need a destination, or are errors"),
+            _ => {
+                unreachable!("the other expressions are places, need a destination, or are errors")
+            }
         }
     }
 
@@ -265,7 +276,13 @@ impl Builder<'_> {
         }
     }
 
-    fn reference(&mut self, target: Node, mutability: Mutability, two_phase: bool, span: Span) -> Rvalue {
+    fn reference(
+        &mut self,
+        target: Node,
+        mutability: Mutability,
+        two_phase: bool,
+        span: Span,
+    ) -> Rvalue {
         let ty = Ty::reference(self.ty(target), mutability);
         // `&*r` is `r`. So is `&mut *r`, if nothing else can name `r`.
         if let Some(pointer) = self.builtin_deref(target)
@@ -274,7 +291,8 @@ impl Builder<'_> {
         {
             return self.rvalue(pointer);
         }
-        let is_empty_array = matches!(self.kind(target), ExprKind::Array(parts) if parts.is_empty());
+        let is_empty_array =
+            matches!(self.kind(target), ExprKind::Array(parts) if parts.is_empty());
         if (!mutability.is_mut() || is_empty_array)
             && !self.is_place(target)
             && self.lives_in_static_memory(target)
@@ -295,9 +313,12 @@ impl Builder<'_> {
             (Some(1), value) => Rvalue::Aggregate(AggregateKind::Array, Box::new([value])),
             (_, value @ Operand::Const(_)) => Rvalue::Repeat(value),
             (_, value) => {
-                let error = Diagnostic::error(31, format!("`{ty}` is not `Copy`, so it cannot be repeated"))
-                    .primary(self.site(span), "every element would need this one value")
-                    .help("name the value with a `const`, or use `std::array::from_fn` or `vec!`");
+                let error = Diagnostic::error(
+                    31,
+                    format!("`{ty}` is not `Copy`, so it cannot be repeated"),
+                )
+                .primary(self.site(span), "every element would need this one value")
+                .help("name the value with a `const`, or use `std::array::from_fn` or `vec!`");
                 self.report(error);
                 Rvalue::Repeat(value)
             }
@@ -312,7 +333,8 @@ impl Builder<'_> {
         let variant = self.inference.item(expr).map_or(0, |item| self.variant_index(item.def));
         let nodes = self.nodes(literal.fields.iter().map(|field| field.1));
         let written = self.operands(&nodes, literal.base.is_some());
-        let mut fields: Vec<_> = self.inference.literal_fields(expr).iter().copied().zip(written).collect();
+        let mut fields: Vec<_> =
+            self.inference.literal_fields(expr).iter().copied().zip(written).collect();
         fields.sort_unstable_by_key(|field| field.0);
         if let Some(base) = literal.base {
             let (span, written) = (self.hir[base].span, fields.len());
@@ -325,7 +347,10 @@ impl Builder<'_> {
             }
             fields.sort_unstable_by_key(|field| field.0);
         }
-        Rvalue::Aggregate(AggregateKind::Adt { variant }, fields.into_iter().map(|it| it.1).collect())
+        Rvalue::Aggregate(
+            AggregateKind::Adt { variant },
+            fields.into_iter().map(|it| it.1).collect(),
+        )
     }
 
     fn assignment(&mut self, target: Node, source: Node, span: Span) {
@@ -348,7 +373,8 @@ impl Builder<'_> {
     }
 
     fn compound_assignment(&mut self, op: hir::BinaryOp, target: Node, source: Node, span: Span) {
-        let value = if self.is_inert(target) { self.operand(source) } else { self.held_operand(source) };
+        let value =
+            if self.is_inert(target) { self.operand(source) } else { self.held_operand(source) };
         let place = self.place(target, Intent::Change);
         self.require_mutable(place, Change::Assign, span);
         let place = self.resolve(place);

@@ -18,7 +18,10 @@ impl Builder<'_> {
         let mentions = self.mentions();
         for (id, binding) in &self.hir.bindings {
             // A name that turned out to be a variant was never declared.
-            if binding.is_synthetic || self.variables[id].is_none() || binding.name.as_str().starts_with('_') {
+            if binding.is_synthetic
+                || self.variables[id].is_none()
+                || binding.name.as_str().starts_with('_')
+            {
                 continue;
             }
             if mentions[id].all == mentions[id].writes && binding.name != "self" {
@@ -27,9 +30,12 @@ impl Builder<'_> {
             if binding.is_mut && !self.changed.contains(&id) {
                 let Span { lo, hi } = binding.span.last_token();
                 let site = self.site(Span::new(lo.saturating_sub(1), hi));
-                let warning = Diagnostic::warning("unused_mut", format!("`{}` is never changed", binding.name))
-                    .primary(site, "it does not need `mut`")
-                    .fix("remove `mut`", site, binding.name.as_str());
+                let warning = Diagnostic::warning(
+                    "unused_mut",
+                    format!("`{}` is never changed", binding.name),
+                )
+                .primary(site, "it does not need `mut`")
+                .fix("remove `mut`", site, binding.name.as_str());
                 self.diagnostics.push(warning);
             }
         }
@@ -57,7 +63,8 @@ impl Builder<'_> {
     fn unused_variable(&self, binding: &Binding, is_assigned: bool) -> Diagnostic {
         let (name, site) = (binding.name, self.site(binding.span.last_token()));
         let fault = if is_assigned { "is assigned, but never read" } else { "is never used" };
-        let warning = Diagnostic::warning("unused_variables", format!("`{name}` {fault}")).primary(site, "declared here");
+        let warning = Diagnostic::warning("unused_variables", format!("`{name}` {fault}"))
+            .primary(site, "declared here");
         let advice = "if that is intended, start its name with an underscore";
         match (is_assigned || binding.is_mut, binding.is_shorthand) {
             (true, _) => warning.help(advice),

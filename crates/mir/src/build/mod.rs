@@ -200,7 +200,8 @@ impl<'a> Builder<'a> {
         };
         retain_markers(&mut out.body, &|facts| facts.needs_storage || facts.is_deferred);
         out.body.tidy_blocks();
-        let context = moves::Context { db: self.db, env: self.env, facts: &facts, handoffs: &handoffs };
+        let context =
+            moves::Context { db: self.db, env: self.env, facts: &facts, handoffs: &handoffs };
         moves::check_and_elaborate(&context, &mut out, &mut self.diagnostics);
         if facts.values().any(|facts| facts.is_deferred) {
             retain_markers(&mut out.body, &|facts| facts.needs_storage);
@@ -238,7 +239,9 @@ impl<'a> Builder<'a> {
         match ty.kind() {
             TyKind::Ref(_, mutability) => !mutability.is_mut(),
             _ if is_scalar(ty) => true,
-            _ => *self.copy_types.entry(ty).or_insert_with(|| types::is_copy(self.db, self.env, ty)),
+            _ => {
+                *self.copy_types.entry(ty).or_insert_with(|| types::is_copy(self.db, self.env, ty))
+            }
         }
     }
 
@@ -274,6 +277,14 @@ fn is_scalar(ty: Ty) -> bool {
     use TyKind::*;
     matches!(
         ty.kind(),
-        Bool | Char | Int(_) | Float(_) | Never | Ref(..) | Ptr(..) | FnDef(..) | FnPtr(_) | Tuple([])
+        Bool | Char
+            | Int(_)
+            | Float(_)
+            | Never
+            | Ref(..)
+            | Ptr(..)
+            | FnDef(..)
+            | FnPtr(_)
+            | Tuple([])
     )
 }

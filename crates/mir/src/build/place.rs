@@ -65,7 +65,9 @@ impl From<Place> for PendingPlace {
 impl PendingPlace {
     fn then(mut self, step: Step) -> Self {
         match step {
-            Step::Project(kind, ty) if self.steps.is_empty() => self.base = self.base.project(kind, ty),
+            Step::Project(kind, ty) if self.steps.is_empty() => {
+                self.base = self.base.project(kind, ty)
+            }
             _ => self.steps.push(step),
         }
         self
@@ -148,9 +150,9 @@ impl Builder<'_> {
         }
         match (self.kind(node), self.inference.resolution(node.id)) {
             (&ExprKind::Local(binding), _) => self.variable(binding).into(),
-            (&ExprKind::Field(base, _), &Resolution::Field(index)) => {
-                self.pending_place(self.node(base), intent).project(ProjectionKind::Field(index), ty)
-            }
+            (&ExprKind::Field(base, _), &Resolution::Field(index)) => self
+                .pending_place(self.node(base), intent)
+                .project(ProjectionKind::Field(index), ty),
             (&ExprKind::Deref(base), &Resolution::Item(method)) => {
                 self.overloaded_place(node, method, base, None)
             }
@@ -244,7 +246,8 @@ impl Builder<'_> {
             return place.deref(target).into();
         }
         // Reading one element of a constant table must not copy the table.
-        let intent = if intent == Intent::Read && self.is_copy(ty) { Intent::Share } else { intent };
+        let intent =
+            if intent == Intent::Read && self.is_copy(ty) { Intent::Share } else { intent };
         let mut pending = self.pending_place(base, intent);
         self.catch_up(&mut pending, index);
         let value = self.held_operand(index);
@@ -258,7 +261,8 @@ impl Builder<'_> {
 
     /// Makes the calls that only read, so that their effects come before those of `next`.
     fn catch_up(&mut self, pending: &mut PendingPlace, next: Node) {
-        if pending.calls(Mutability::Not) && !pending.calls(Mutability::Mut) && !self.is_inert(next) {
+        if pending.calls(Mutability::Not) && !pending.calls(Mutability::Mut) && !self.is_inert(next)
+        {
             let steps = std::mem::take(&mut pending.steps);
             pending.base = self.complete(PendingPlace { base: pending.base, steps });
         }
@@ -270,7 +274,10 @@ impl Builder<'_> {
             Step::Index { index, element, span } => {
                 let sequence = self.resolve(place);
                 self.out.span = span;
-                self.out.push(StatementKind::CheckBounds { sequence, index: Operand::Copy(index.into()) });
+                self.out.push(StatementKind::CheckBounds {
+                    sequence,
+                    index: Operand::Copy(index.into()),
+                });
                 place.project(ProjectionKind::Index(index), element)
             }
             Step::Call(call) => self.call_for_place(place, &call),
@@ -288,7 +295,12 @@ impl Builder<'_> {
         result.deref(call.target)
     }
 
-    pub(super) fn coerce_reference(&mut self, value: Operand, to: Option<Ty>, span: Span) -> Operand {
+    pub(super) fn coerce_reference(
+        &mut self,
+        value: Operand,
+        to: Option<Ty>,
+        span: Span,
+    ) -> Operand {
         to.map_or(value, |ty| self.hold(ty, Rvalue::Cast(CastKind::Unsize, value, ty), span))
     }
 
@@ -300,7 +312,8 @@ impl Builder<'_> {
         };
         let local = self.temporary(address, span);
         self.frame.facts[local].static_item = Some(def);
-        self.out.assign(local.into(), Rvalue::Use(Operand::constant(address, ConstKind::Static(def))));
+        self.out
+            .assign(local.into(), Rvalue::Use(Operand::constant(address, ConstKind::Static(def))));
         Place::from(local).deref(ty)
     }
 

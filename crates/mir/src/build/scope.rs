@@ -27,7 +27,9 @@ enum Cleanup {
 impl Cleanup {
     fn statement(self) -> StatementKind {
         match self {
-            Self::Drop(local) => StatementKind::Drop { place: local.into(), kind: DropKind::ScopeEnd },
+            Self::Drop(local) => {
+                StatementKind::Drop { place: local.into(), kind: DropKind::ScopeEnd }
+            }
             Self::EndStorage(local) => StatementKind::StorageDead(local),
         }
     }
@@ -94,7 +96,8 @@ impl Builder<'_> {
             return;
         }
         let Some(scope) = self.frame.scopes.last_mut() else { return };
-        if let Some(index) = scope.cleanups.iter().rposition(|&it| it == Cleanup::Drop(place.local)) {
+        if let Some(index) = scope.cleanups.iter().rposition(|&it| it == Cleanup::Drop(place.local))
+        {
             scope.cleanups.remove(index);
             scope.chains.clear();
         }
@@ -113,12 +116,16 @@ impl Builder<'_> {
     pub(super) fn path_to(&mut self, exit: Exit) -> Block {
         let (block, span) = (self.out.block, self.out.span);
         let mut next = exit.block;
-        for scope in self.frame.scopes[exit.depth..].iter_mut().filter(|it| !it.cleanups.is_empty()) {
+        for scope in self.frame.scopes[exit.depth..].iter_mut().filter(|it| !it.cleanups.is_empty())
+        {
             let (covered, start) = scope.chains.entry(next).or_insert((0, next));
             if *covered < scope.cleanups.len() {
                 self.out.span = scope.end;
                 self.out.block = self.out.new_block();
-                scope.cleanups[*covered..].iter().rev().for_each(|it| self.out.push(it.statement()));
+                scope.cleanups[*covered..]
+                    .iter()
+                    .rev()
+                    .for_each(|it| self.out.push(it.statement()));
                 self.out.goto(*start);
                 (*covered, *start) = (scope.cleanups.len(), self.out.block);
             }

@@ -11,8 +11,8 @@ use super::Context;
 use super::flow::{Effect, Event, Flow, Point, State};
 use super::paths::{Key, Lookup, PathId, Paths, array_length};
 use crate::{
-    Block, Body, BodyBuilder, ConstKind, DropKind, Local, LocalKind, Operand, Place, ProjectionKind,
-    Rvalue, StatementKind, TerminatorKind,
+    Block, Body, BodyBuilder, ConstKind, DropKind, Local, LocalKind, Operand, Place,
+    ProjectionKind, Rvalue, StatementKind, TerminatorKind,
 };
 
 enum Action {
@@ -20,18 +20,24 @@ enum Action {
     FreeBox(Place),
     /// Only if the flag of this bit is set.
     If(u32, Vec<Action>),
-    Switch { place: Place, cases: Vec<(u32, Vec<Action>)>, otherwise: Vec<Action> },
+    Switch {
+        place: Place,
+        cases: Vec<(u32, Vec<Action>)>,
+        otherwise: Vec<Action>,
+    },
 }
 
 pub(super) fn drops(context: &Context<'_>, out: &mut BodyBuilder, paths: &Paths, flow: &Flow) {
     let mut flagged = Vec::new();
     let mut plans = BTreeMap::new();
     for event in &flow.events {
-        let (Effect::Observe(start), Lookup::Exact(id)) = (event.effect, paths.lookup(event.place)) else {
+        let (Effect::Observe(start), Lookup::Exact(id)) = (event.effect, paths.lookup(event.place))
+        else {
             continue;
         };
         let (states, first_bit) = (&flow.states[start..], event.bits.start);
-        let mut planner = Planner { context, body: &out.body, paths, states, first_bit, flagged: &mut flagged };
+        let mut planner =
+            Planner { context, body: &out.body, paths, states, first_bit, flagged: &mut flagged };
         let plan = planner.part(id);
         if !matches!(plan[..], [Action::Drop(place)] if place == event.place) {
             plans.insert(event.point, plan);
@@ -44,7 +50,10 @@ pub(super) fn drops(context: &Context<'_>, out: &mut BodyBuilder, paths: &Paths,
     out.span = out.body.span;
     let mut writer = Writer { out, flags: BTreeMap::new() };
     for bit in flagged {
-        writer.flags.entry(bit).or_insert_with(|| writer.out.local(LocalKind::DropFlag, Ty::bool()));
+        writer
+            .flags
+            .entry(bit)
+            .or_insert_with(|| writer.out.local(LocalKind::DropFlag, Ty::bool()));
     }
     let mut events = &flow.events[..];
     for block in writer.out.body.blocks.keys() {
@@ -99,7 +108,10 @@ impl Planner<'_> {
 
     fn part(&mut self, id: PathId) -> Vec<Action> {
         let path = &self.paths[id];
-        let is_whole = path.bits.clone().all(|bit| self.state(bit) == State { maybe_full: true, maybe_empty: false });
+        let is_whole = path
+            .bits
+            .clone()
+            .all(|bit| self.state(bit) == State { maybe_full: true, maybe_empty: false });
         match path.children.first() {
             _ if !self.state(path.bits.start).maybe_full => Vec::new(),
             Some(&(key, child)) if !is_whole => match key {
@@ -124,7 +136,9 @@ impl Planner<'_> {
         let place = self.paths[id].place;
         let mut actions = Vec::new();
         for (field, &ty) in (0..).zip(self.field_types(place, variant.unwrap_or(0))) {
-            let kind = variant.map_or(ProjectionKind::Field(field), |variant| ProjectionKind::VariantField { variant, field });
+            let kind = variant.map_or(ProjectionKind::Field(field), |variant| {
+                ProjectionKind::VariantField { variant, field }
+            });
             actions.extend(match self.paths.child(id, Key::Field(field)) {
                 Some(child) => self.part(child),
                 None => self.untracked(id, place.project(kind, ty)),
@@ -141,8 +155,12 @@ impl Planner<'_> {
             if elements.is_empty() {
                 return Vec::new();
             }
-            let kind = ProjectionKind::Subslice { front: elements.start, back: length - elements.end };
-            this.untracked(id, place.project(kind, Ty::array(ty.children()[0], elements.len() as u64)))
+            let kind =
+                ProjectionKind::Subslice { front: elements.start, back: length - elements.end };
+            this.untracked(
+                id,
+                place.project(kind, Ty::array(ty.children()[0], elements.len() as u64)),
+            )
         };
         let (mut actions, mut next) = (Vec::new(), 0);
         for &(key, child) in &self.paths[id].children {
@@ -161,7 +179,9 @@ impl Planner<'_> {
         for &(key, child) in &self.paths[id].children {
             match key {
                 Key::Variant(variant) => cases.push((variant, self.fields(child, Some(variant)))),
-                _ if self.state(self.paths[child].bits.start).maybe_full && self.others_need_drop(id) => {
+                _ if self.state(self.paths[child].bits.start).maybe_full
+                    && self.others_need_drop(id) =>
+                {
                     otherwise.push(Action::Drop(place));
                 }
                 _ => {}
@@ -208,7 +228,9 @@ impl Writer<'_> {
         for (index, statement) in statements.into_iter().enumerate() {
             self.out.span = statement.span;
             match statement.kind {
-                StatementKind::Drop { kind, .. } if let Some(plan) = plans.get(&Point { block, index }) => {
+                StatementKind::Drop { kind, .. }
+                    if let Some(plan) = plans.get(&Point { block, index }) =>
+                {
                     self.actions(plan, kind);
                 }
                 other => self.out.push(other),
@@ -239,13 +261,17 @@ impl Writer<'_> {
                 Action::FreeBox(place) => self.out.push(StatementKind::FreeBox { place, kind }),
                 Action::If(bit, ref actions) => {
                     let end = self.out.new_block();
-                    let (condition, then) = (Operand::Copy(self.flags[&bit].into()), self.branch(actions, kind, end));
+                    let (condition, then) =
+                        (Operand::Copy(self.flags[&bit].into()), self.branch(actions, kind, end));
                     self.out.terminate(TerminatorKind::If { condition, then, otherwise: end });
                     self.out.block = end;
                 }
                 Action::Switch { place, ref cases, ref otherwise } => {
                     let end = self.out.new_block();
-                    let cases = cases.iter().map(|case| (case.0, self.branch(&case.1, kind, end))).collect();
+                    let cases = cases
+                        .iter()
+                        .map(|case| (case.0, self.branch(&case.1, kind, end)))
+                        .collect();
                     let otherwise = Some(self.branch(otherwise, kind, end));
                     self.out.terminate(TerminatorKind::SwitchVariant { place, cases, otherwise });
                     self.out.block = end;

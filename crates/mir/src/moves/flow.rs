@@ -66,18 +66,23 @@ pub(super) struct Flow {
 impl Flow {
     pub fn solve(context: &Context<'_>, body: &Body, paths: &Paths) -> Flow {
         let point = Point { block: Block::ENTRY, index: 0 };
-        let mut collector = Collector { context, body, paths, point, events: Vec::new(), observed: 0 };
+        let mut collector =
+            Collector { context, body, paths, point, events: Vec::new(), observed: 0 };
         collector.body();
         let Collector { events, observed, .. } = collector;
         let mut flow = Flow {
             failed: vec![false; events.len()],
             states: vec![State::default(); observed],
-            parameter_bits: body.parameters().filter_map(|it| Some(paths[paths.root(it)?].bits.clone())).collect(),
+            parameter_bits: body
+                .parameters()
+                .filter_map(|it| Some(paths[paths.root(it)?].bits.clone()))
+                .collect(),
             events,
         };
 
         let words = |(index, event): (usize, &Event)| {
-            (event.bits.start / WORD..event.bits.end.div_ceil(WORD)).map(move |word| (word as usize, index))
+            (event.bits.start / WORD..event.bits.end.div_ceil(WORD))
+                .map(move |word| (word as usize, index))
         };
         let word_count = paths.bit_count().div_ceil(WORD) as usize;
         let by_word = Buckets::new(word_count, flow.events.iter().enumerate().flat_map(words));
@@ -97,7 +102,13 @@ impl Flow {
     }
 
     /// Visits each block once. Returns whether a loop carried anything new back.
-    fn sweep(&mut self, word: u32, mut events: &[usize], successors: &Buckets<usize>, entries: &mut [State<u64>]) -> bool {
+    fn sweep(
+        &mut self,
+        word: u32,
+        mut events: &[usize],
+        successors: &Buckets<usize>,
+        entries: &mut [State<u64>],
+    ) -> bool {
         let mut again = false;
         for (block, targets) in successors.iter().enumerate() {
             let mut state = entries[block];
@@ -132,7 +143,9 @@ impl Flow {
         let bits = mask(&event.bits, word);
         let State { maybe_full, maybe_empty } = *state;
         match event.effect {
-            Effect::Fill => *state = State { maybe_full: maybe_full | bits, maybe_empty: maybe_empty & !bits },
+            Effect::Fill => {
+                *state = State { maybe_full: maybe_full | bits, maybe_empty: maybe_empty & !bits }
+            }
             Effect::Move | Effect::Clear => {
                 *state = State { maybe_full: maybe_full & !bits, maybe_empty: maybe_empty | bits };
             }
@@ -140,7 +153,8 @@ impl Flow {
             Effect::Use(_) => self.failed[index] |= maybe_empty & bits != 0,
             Effect::FirstAssignment => self.failed[index] |= maybe_full & bits != 0,
             Effect::Observe(start) => {
-                for bit in event.bits.start.max(word * WORD)..event.bits.end.min((word + 1) * WORD) {
+                for bit in event.bits.start.max(word * WORD)..event.bits.end.min((word + 1) * WORD)
+                {
                     let has = |set: u64| set >> (bit % WORD) & 1 == 1;
                     self.states[start + (bit - event.bits.start) as usize] =
                         State { maybe_full: has(maybe_full), maybe_empty: has(maybe_empty) };
@@ -180,7 +194,8 @@ impl Collector<'_> {
             }
             self.point = Point { block, index: data.statements.len() };
             data.terminator.visit_places(|place, access| self.access(place, access));
-            if let TerminatorKind::SwitchVariant { place, ref cases, otherwise } = data.terminator.kind
+            if let TerminatorKind::SwitchVariant { place, ref cases, otherwise } =
+                data.terminator.kind
                 && let Lookup::Exact(id) = self.paths.lookup(place)
                 && !self.paths[id].children.is_empty()
             {
@@ -253,7 +268,10 @@ impl Collector<'_> {
             return;
         }
         let mut excluded: Vec<_> = cases.iter().filter_map(|case| own(case.0)).collect();
-        let variants = place.ty(self.body).as_adt().map_or(0, |it| hir::adt(self.context.db, it.0).variants.len());
+        let variants = place
+            .ty(self.body)
+            .as_adt()
+            .map_or(0, |it| hir::adt(self.context.db, it.0).variants.len());
         if cases.len() - excluded.len() + paths[id].children.len() - 1 == variants {
             excluded.push(others);
         }

@@ -37,7 +37,11 @@ pub(crate) struct HandedOff {
 }
 
 /// The blocks of the body must be tidy, and are so again afterwards.
-pub(crate) fn check_and_elaborate(context: &Context<'_>, out: &mut BodyBuilder, diagnostics: &mut Vec<Diagnostic>) {
+pub(crate) fn check_and_elaborate(
+    context: &Context<'_>,
+    out: &mut BodyBuilder,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let paths = Paths::gather(context, &out.body);
     if paths.bit_count() == 0 {
         return;

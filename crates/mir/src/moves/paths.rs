@@ -61,7 +61,9 @@ fn keys(step: Projection) -> SmallVec<[Key; 2]> {
     match step.kind {
         ProjectionKind::Deref => smallvec![Key::Contents],
         ProjectionKind::Field(field) => smallvec![Key::Field(field)],
-        ProjectionKind::VariantField { variant, field } => smallvec![Key::Variant(variant), Key::Field(field)],
+        ProjectionKind::VariantField { variant, field } => {
+            smallvec![Key::Variant(variant), Key::Field(field)]
+        }
         ProjectionKind::Element(index) => smallvec![Key::Element(index)],
         _ => SmallVec::new(),
     }
@@ -113,7 +115,11 @@ impl Paths {
             if let ProjectionKind::Subslice { front, .. } = step.kind {
                 let element = step.ty.children()[0];
                 for index in front..front + array_length(step.ty).unwrap_or(0) {
-                    self.insert_child(id, Key::Element(index), base.project(ProjectionKind::Element(index), element));
+                    self.insert_child(
+                        id,
+                        Key::Element(index),
+                        base.project(ProjectionKind::Element(index), element),
+                    );
                 }
                 return;
             }
@@ -188,7 +194,9 @@ impl Paths {
                 ProjectionKind::Subslice { front, .. } => {
                     return Lookup::Elements(id, front..front + array_length(step.ty).unwrap_or(0));
                 }
-                ProjectionKind::Index(_) | ProjectionKind::ElementFromEnd { .. } => return Lookup::AnyElement(id),
+                ProjectionKind::Index(_) | ProjectionKind::ElementFromEnd { .. } => {
+                    return Lookup::AnyElement(id);
+                }
                 _ => {}
             }
             for key in keys(step) {

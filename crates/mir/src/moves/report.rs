@@ -21,7 +21,8 @@ pub(super) fn errors(context: &Context<'_>, body: &Body, flow: &Flow) -> Vec<Dia
     if !flow.failed.contains(&true) {
         return Vec::new();
     }
-    let reporter = Reporter { context, body, events: &flow.events, predecessors: body.predecessors() };
+    let reporter =
+        Reporter { context, body, events: &flow.events, predecessors: body.predecessors() };
     // One move, or one missing assignment, is one mistake.
     let (mut moves, mut unassigned) = (FxHashSet::default(), FxHashSet::default());
     let mut failures: Vec<_> = (0..flow.events.len()).filter(|&index| flow.failed[index]).collect();
@@ -30,8 +31,12 @@ pub(super) fn errors(context: &Context<'_>, body: &Body, flow: &Flow) -> Vec<Dia
         let event = &flow.events[index];
         let Effect::Use(access) = event.effect else { return Some(reporter.reassigned(index)) };
         match reporter.cause(index, Effect::Move, Effect::Fill) {
-            Some(cause) => moves.insert(cause).then(|| reporter.moved(event, access, cause, cause > index)),
-            None => unassigned.insert(event.place.local).then(|| reporter.unassigned(event, access)),
+            Some(cause) => {
+                moves.insert(cause).then(|| reporter.moved(event, access, cause, cause > index))
+            }
+            None => {
+                unassigned.insert(event.place.local).then(|| reporter.unassigned(event, access))
+            }
         }
     };
     failures.into_iter().take(MOST_ERRORS).filter_map(describe).collect()
@@ -65,7 +70,10 @@ impl Reporter<'_> {
         'blocks: while let Some((block, end)) = pending.pop_front() {
             let earlier = self.events[..end].iter().enumerate().rev();
             for (index, event) in earlier.take_while(|it| it.1.point.block == block) {
-                if event.effect == wanted && event.bits.start < bits.end && bits.start < event.bits.end {
+                if event.effect == wanted
+                    && event.bits.start < bits.end
+                    && bits.start < event.bits.end
+                {
                     return Some(index);
                 }
                 let covers = event.bits.start <= bits.start && bits.end <= event.bits.end;
@@ -92,7 +100,8 @@ impl Reporter<'_> {
         };
         let error = Diagnostic::error(100, format!("{name} is used after {part} was moved"));
         let ty = cause.place.ty(self.body);
-        let handoff = (self.context.handoffs.iter()).find(|it| it.place == cause.place && it.span == moved.span);
+        let handoff = (self.context.handoffs.iter())
+            .find(|it| it.place == cause.place && it.span == moved.span);
         let what = if is_partial { self.quote(cause.place) } else { "it".to_owned() };
         let mut reason = match (handoff, self.is_captured(cause)) {
             (Some(_), _) => format!("this lambda takes {what} to another thread"),
@@ -127,7 +136,8 @@ impl Reporter<'_> {
         let Context { db, env, .. } = *self.context;
         let (ty, site) = (cause.place.ty(self.body), self.body.site(self.span(cause)));
         let Some(name) = self.body.describe(db, cause.place) else { return error };
-        let is_binding = self.body.locals.values().any(|it| it.name.is_some() && it.span == site.span);
+        let is_binding =
+            self.body.locals.values().any(|it| it.name.is_some() && it.span == site.span);
         if self.is_captured(cause) {
             error.help(format!("let the lambda capture a reference to `{name}`, or a clone of it"))
         } else if is_binding {
@@ -137,7 +147,11 @@ impl Reporter<'_> {
         } else if ty.pointee().is_some() {
             error.help(format!("to keep `{name}`, lend it as `&mut *{name}`"))
         } else if types::implements(db, env, ty, LangItem::Clone) && !name.starts_with('*') {
-            error.fix(format!("lend it as `&{name}` if that will do, or else clone it"), Location::After(site), ".clone()")
+            error.fix(
+                format!("lend it as `&{name}` if that will do, or else clone it"),
+                Location::After(site),
+                ".clone()",
+            )
         } else {
             error.help(format!("to keep `{name}`, lend it as `&{name}` the first time"))
         }
@@ -146,7 +160,8 @@ impl Reporter<'_> {
     fn unassigned(&self, event: &Event, access: Access) -> Diagnostic {
         let local = event.place.local;
         let name = self.quote(local.into());
-        let label = if access == Access::Write { "only part of it is assigned here" } else { "used here" };
+        let label =
+            if access == Access::Write { "only part of it is assigned here" } else { "used here" };
         Diagnostic::error(59, format!("{name} is used where it may not have been assigned"))
             .primary(self.body.site(self.span(event)), label)
             .secondary(self.body.site(self.body.locals[local].span), "declared with no value")
@@ -156,12 +171,16 @@ impl Reporter<'_> {
     fn reassigned(&self, index: usize) -> Diagnostic {
         let event = &self.events[index];
         let site = self.body.site(self.span(event));
-        let message = format!("{} cannot be assigned twice, because it is not `mut`", self.quote(event.place));
+        let message = format!(
+            "{} cannot be assigned twice, because it is not `mut`",
+            self.quote(event.place)
+        );
         let mut error = Diagnostic::error(31, message).primary(site, "it may have a value already");
         if let Some(first) = self.cause(index, Effect::Fill, Effect::Clear)
             && self.events[first].point != event.point
         {
-            error = error.secondary(self.body.site(self.span(&self.events[first])), "first assigned here");
+            error = error
+                .secondary(self.body.site(self.span(&self.events[first])), "first assigned here");
         }
         suggest_mut(error, self.body.site(self.body.locals[event.place.local].span))
     }
@@ -169,9 +188,14 @@ impl Reporter<'_> {
 
 fn explain_handoff(error: Diagnostic, name: &str, ty: &str, reason: Handoff) -> Diagnostic {
     let (why, advice) = match reason {
-        Handoff::Written => ("the lambda changes it".to_owned(), "keep it in a `Mutex` or an atomic, or return it from the thread"),
+        Handoff::Written => (
+            "the lambda changes it".to_owned(),
+            "keep it in a `Mutex` or an atomic, or return it from the thread",
+        ),
         Handoff::Consumed => ("the lambda gives it away".to_owned(), "give the thread a clone"),
-        Handoff::NotSync => (format!("`{ty}` is not `Sync`"), "use a `Mutex` or an atomic, which threads can share"),
+        Handoff::NotSync => {
+            (format!("`{ty}` is not `Sync`"), "use a `Mutex` or an atomic, which threads can share")
+        }
         Handoff::NotCollectable => (
             format!("`{ty}` has a destructor, so it cannot move to the collected heap"),
             "give the thread a clone, or use `thread::scope`",
