@@ -158,7 +158,8 @@ impl Analysis<'_> {
         }
         capture.mode = CaptureMode::Value;
         capture.path.truncate(capture.path.iter().position(is_deref).unwrap_or(usize::MAX));
-        let has_destructor = |ty: Ty| ty.as_adt().and_then(|it| types::drop_impl(self.db, it.0)).is_some();
+        let has_destructor =
+            |ty: Ty| ty.as_adt().and_then(|it| types::drop_impl(self.db, it.0)).is_some();
         let length = capture.path.len();
         if let Some(whole) = (0..length).find(|&at| has_destructor(self.type_at(capture, at)))
             && !self.implements(self.type_at(capture, length), LangItem::Copy)

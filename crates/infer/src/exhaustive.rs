@@ -66,7 +66,9 @@ impl Checker<'_> {
             ExprKind::Block(block) => {
                 for statement in &block.stmts {
                     match *statement {
-                        Stmt::Let { pat, otherwise: None, .. } => self.irrefutable(pat, Binder::Let),
+                        Stmt::Let { pat, otherwise: None, .. } => {
+                            self.irrefutable(pat, Binder::Let)
+                        }
                         Stmt::Let { pat, .. } => drop(self.lower(pat)),
                         Stmt::Expr { .. } => {}
                     }
@@ -107,9 +109,10 @@ impl Checker<'_> {
             Binder::For => ("`for`", "bind the whole item, and test it inside the loop"),
             Binder::Parameter => ("parameter", "bind the whole value, and test it in the body"),
         };
-        let error = Diagnostic::error(57, format!("the pattern of this {subject} can fail to match"))
-            .primary(span.within(self.owner), not_covered(&verdict.missing))
-            .help(advice);
+        let error =
+            Diagnostic::error(57, format!("the pattern of this {subject} can fail to match"))
+                .primary(span.within(self.owner), not_covered(&verdict.missing))
+                .help(advice);
         self.diagnostics.push(error);
     }
 
@@ -124,8 +127,12 @@ impl Checker<'_> {
         let Some(verdict) = self.analyze(ty, &rows, at) else { return };
         // An arm that a macro wrote, such as the last of `matches!`, has the span of the whole call.
         for &unreachable in verdict.unreachable.iter().filter(|it| !it.contains(span)) {
-            let warning = Diagnostic::warning("unreachable_patterns", "this pattern is never reached")
-                .primary(unreachable.within(self.owner), "earlier patterns match all that it does");
+            let warning =
+                Diagnostic::warning("unreachable_patterns", "this pattern is never reached")
+                    .primary(
+                        unreachable.within(self.owner),
+                        "earlier patterns match all that it does",
+                    );
             self.diagnostics.push(warning);
         }
         if verdict.missing.is_empty() {
@@ -151,7 +158,8 @@ impl Checker<'_> {
     /// Where a new last arm goes, and the comma that must come before it, if any.
     fn place_for_arm(&self, arms: &[Arm], span: Span) -> Option<(Location, &'static str)> {
         let before_brace = Span::new(span.hi.checked_sub(2)?, span.hi - 1);
-        let lacks_comma = arms.last().is_some_and(|arm| self.body[arm.body].span.hi == before_brace.hi);
+        let lacks_comma =
+            arms.last().is_some_and(|arm| self.body[arm.body].span.hi == before_brace.hi);
         Some((Location::After(before_brace.within(self.owner)), if lacks_comma { "," } else { "" }))
     }
 
@@ -168,7 +176,8 @@ impl Checker<'_> {
 }
 
 fn not_covered(missing: &[String]) -> String {
-    let mut shown: Vec<_> = missing.iter().take(SHOWN_WITNESSES).map(|it| format!("`{it}`")).collect();
+    let mut shown: Vec<_> =
+        missing.iter().take(SHOWN_WITNESSES).map(|it| format!("`{it}`")).collect();
     if missing.len() > SHOWN_WITNESSES {
         shown.push(format!("{} more", missing.len() - SHOWN_WITNESSES));
     }

@@ -21,17 +21,32 @@ pub struct Pattern {
 #[derive(Clone, Debug)]
 pub enum PatternKind {
     Wild,
-    Binding { binding: BindingId, mode: BindingMode, subpattern: Option<Box<Pattern>> },
+    Binding {
+        binding: BindingId,
+        mode: BindingMode,
+        subpattern: Option<Box<Pattern>>,
+    },
     Deref(Box<Pattern>),
     /// A tuple or struct, or with a `variant`, an enum. Fields that are left out match anything.
-    Fields { variant: Option<u32>, fields: Vec<(u32, Pattern)> },
+    Fields {
+        variant: Option<u32>,
+        fields: Vec<(u32, Pattern)>,
+    },
     /// Integers, `char`s or `bool`s.
     Range(IntRange),
     /// A string, a float, or a constant that is compared with `==`.
     Equals(Constant),
     /// A range whose ends are not known integers.
-    Between { start: Option<Constant>, end: Option<Constant>, inclusive: bool },
-    Slice { prefix: Vec<Pattern>, rest: Option<Box<Pattern>>, suffix: Vec<Pattern> },
+    Between {
+        start: Option<Constant>,
+        end: Option<Constant>,
+        inclusive: bool,
+    },
+    Slice {
+        prefix: Vec<Pattern>,
+        rest: Option<Box<Pattern>>,
+        suffix: Vec<Pattern>,
+    },
     Or(Vec<Pattern>),
 }
 
@@ -249,7 +264,11 @@ impl Lowering<'_> {
             Constant::Literal { value: Literal::Bool(value), .. } => value.into(),
             Constant::Literal { value: Literal::Char(value), .. } => value.into(),
             Constant::Literal { value: Literal::Int(value, _), negated } => {
-                if negated { value.wrapping_neg() } else { value }
+                if negated {
+                    value.wrapping_neg()
+                } else {
+                    value
+                }
             }
             Constant::Item(item) if !item.args.has_params() => {
                 (self.db.hooks::<TypeHooks>().eval_const)(self.db, item.def, item.args)?

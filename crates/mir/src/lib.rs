@@ -24,6 +24,7 @@ mod verify;
 mod visit;
 
 pub use body::{Block, BlockData, Body, Capture, ClosureCaptures, Local, LocalDecl, LocalKind};
+pub use build::call_method;
 pub use builder::BodyBuilder;
 pub use place::{Place, Projection, ProjectionKind};
 pub use print::{Annotations, graphviz, print};

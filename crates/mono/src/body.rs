@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use riddle_base::{Db, DefId, Span, query};
 use riddle_hir::{self as hir, LangItem};
 use riddle_mir::{
-    Body, Callee, CastKind, ConstKind, Operand, Place, Rvalue, StatementKind, TerminatorKind,
+    Body, Callee, CastKind, ConstKind, Operand, Place, Rvalue, StatementKind, TerminatorKind, mir,
 };
 use riddle_types::{self as types, Args, Fold, ParamEnv, Ty, TyFlags, TyKind};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -266,9 +266,4 @@ impl<'a> Linker<'a> {
             _ => {}
         }
     }
-}
-
-// Replace with `riddle_mir::mir` when it lands.
-fn mir(_: &dyn Db, _: DefId) -> Option<&Body> {
-    None
 }

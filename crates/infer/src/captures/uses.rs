@@ -91,7 +91,12 @@ impl Walker<'_, '_> {
         self.adjust(place, self.analysis.inference.adjustments(expr), self.analysis.body[expr].span)
     }
 
-    fn adjust(&mut self, mut place: Option<Place>, steps: &[Adjustment], span: Span) -> Option<Place> {
+    fn adjust(
+        &mut self,
+        mut place: Option<Place>,
+        steps: &[Adjustment],
+        span: Span,
+    ) -> Option<Place> {
         for step in steps {
             match step.kind {
                 Adjust::Deref => place = Some(place?.step(PathStep::Deref, step.target)),
@@ -178,7 +183,9 @@ impl Walker<'_, '_> {
                 } else {
                     self.destructure(*scrutinee, arms.iter().map(|arm| arm.pat));
                 }
-                self.consume_all(arms.iter().flat_map(|arm| arm.guard.into_iter().chain([arm.body])));
+                self.consume_all(
+                    arms.iter().flat_map(|arm| arm.guard.into_iter().chain([arm.body])),
+                );
             }
             (ExprKind::Closure(closure), _) => self.inner_closure(closure.def),
             (kind, _) => self.operands(kind),
@@ -220,7 +227,9 @@ impl Walker<'_, '_> {
         let kind = match callable {
             Callable::Function => ClosureKind::Fn,
             Callable::Trait { kind, .. } => kind,
-            Callable::Closure(def) => self.analysis.closure(def).map_or(ClosureKind::Fn, |it| it.kind),
+            Callable::Closure(def) => {
+                self.analysis.closure(def).map_or(ClosureKind::Fn, |it| it.kind)
+            }
         };
         match kind {
             ClosureKind::Fn => self.record(callee, CaptureMode::Shared, span),
@@ -284,10 +293,14 @@ impl Walker<'_, '_> {
                 subpattern.iter().for_each(|inner| self.pattern(place.clone(), inner, span));
                 match *mode {
                     BindingMode::Value => self.consume_place(Some(place), span),
-                    BindingMode::Ref(mutability) => self.record(Some(place), borrow_mode(mutability), span),
+                    BindingMode::Ref(mutability) => {
+                        self.record(Some(place), borrow_mode(mutability), span)
+                    }
                 }
             }
-            PatternKind::Deref(inner) => self.pattern(place.step(PathStep::Deref, inner.ty), inner, span),
+            PatternKind::Deref(inner) => {
+                self.pattern(place.step(PathStep::Deref, inner.ty), inner, span)
+            }
             PatternKind::Fields { variant, fields } => {
                 for (index, field) in fields {
                     let part = match variant {

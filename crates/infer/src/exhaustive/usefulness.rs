@@ -202,7 +202,11 @@ impl PatCx for Context<'_> {
         })
     }
 
-    fn write_variant_name(f: &mut fmt::Formatter<'_>, _: &Constructor<Self>, ty: &Ty) -> fmt::Result {
+    fn write_variant_name(
+        f: &mut fmt::Formatter<'_>,
+        _: &Constructor<Self>,
+        ty: &Ty,
+    ) -> fmt::Result {
         write!(f, "{ty}")
     }
 
@@ -216,5 +220,6 @@ impl PatCx for Context<'_> {
         false
     }
 
-    fn report_mixed_deref_pat_ctors(&self, _: &DeconstructedPat<Self>, _: &DeconstructedPat<Self>) {}
+    fn report_mixed_deref_pat_ctors(&self, _: &DeconstructedPat<Self>, _: &DeconstructedPat<Self>) {
+    }
 }

@@ -61,7 +61,8 @@ impl Context<'_> {
 fn show_slice(slice: Slice, length: Option<usize>, mut parts: Vec<String>) -> String {
     // The kind of a slice is private, but it can be told by comparing with each candidate.
     let count = parts.len();
-    let has_rest_at = |&front: &usize| slice == Slice::new(length, SliceKind::VarLen(front, count - front));
+    let has_rest_at =
+        |&front: &usize| slice == Slice::new(length, SliceKind::VarLen(front, count - front));
     if let Some(front) = (0..=count).find(has_rest_at).filter(|_| length != Some(count)) {
         parts.insert(front, "..".to_owned());
     }
@@ -77,7 +78,9 @@ fn show_range(range: constructor::IntRange, ty: Ty) -> String {
         match ty.kind() {
             TyKind::Char => format!("{:?}", char::from_u32(bits as u32).unwrap_or_default()),
             _ if whole.is_some_and(|whole| whole.high == rank) => format!("{ty}::MAX"),
-            TyKind::Int(int) if int.is_signed() && bits as i128 == int.min() => format!("{ty}::MIN"),
+            TyKind::Int(int) if int.is_signed() && bits as i128 == int.min() => {
+                format!("{ty}::MIN")
+            }
             TyKind::Int(int) if int.is_signed() => (bits as i128).to_string(),
             _ => bits.to_string(),
         }

@@ -1,6 +1,6 @@
 //! Calls: of functions, methods, overloaded operators and callable values.
 
-use riddle_base::{DefId, DefKind, Span, sym};
+use riddle_base::{Db, DefId, DefKind, Span};
 use riddle_hir::{self as hir, ExprId, ExprKind, LangItem, Mutability};
 use riddle_infer::{Callable, FieldCall, ItemRef, Resolution};
 use riddle_types::{ClosureKind, Ty, TyKind};
@@ -12,6 +12,13 @@ use crate::{
     AggregateKind, Argument, BorrowKind, Call, Callee, Operand, Place, ProjectionKind, Rvalue,
     StatementKind,
 };
+
+/// The method of an `Fn` trait.
+pub fn call_method(db: &dyn Db, kind: ClosureKind) -> DefId {
+    let members = hir::members(db, hir::lang_item(db, kind.lang_item()));
+    let method = members.iter().find(|member| member.kind() == DefKind::Function);
+    *method.expect("each `Fn` trait has a method")
+}
 
 /// Where a call is, and where its result goes.
 #[derive(Clone, Copy)]
@@ -199,16 +206,8 @@ impl Builder<'_> {
             &self.nodes(args.iter().copied()),
             kind == ClosureKind::FnMut,
         );
-        let callee = Callee::Item(self.call_method_of(kind), Ty::args(&[ty, params]));
+        let callee = Callee::Item(call_method(self.db, kind), Ty::args(&[ty, params]));
         self.emit_call(site.destination, callee, arguments, site.span, site.callee_span);
-    }
-
-    fn call_method_of(&self, kind: ClosureKind) -> DefId {
-        match kind {
-            ClosureKind::Fn => self.lang_method(LangItem::Fn, sym!("call")),
-            ClosureKind::FnMut => self.lang_method(LangItem::FnMut, sym!("call")),
-            ClosureKind::FnOnce => self.lang_method(LangItem::FnOnce, sym!("call")),
-        }
     }
 
     fn call_function_value(&mut self, site: CallSite, place: Place, span: Span, args: &[ExprId]) {

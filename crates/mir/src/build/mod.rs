@@ -30,6 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{Body, BodyBuilder, Local, LocalKind, Place, StatementKind, moves};
 use access::Guard;
 pub(crate) use access::suggest_mut;
+pub use call::call_method;
 use control::Target;
 use scope::{Extent, Scope};
 
