@@ -41,7 +41,8 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
         .collect();
     let keys: Vec<_> = (0..types.len()).map(|index| format_ident!("key{index}")).collect();
     let (mode, result) =
-        if copy { (quote!(copy), quote!(#value)) } else { (quote!(ref), quote!(&#value)) };
+        if copy { (quote!(copy), quote!(#value)) } else { (quote!(ref), quote!(&'db #value)) };
+    let (lifetime, db_lifetime) = (!copy).then(|| (quote!(<'db>), quote!('db))).unzip();
     let cycle_option = on_cycle.as_ref().map(|_| quote!(, cycle_result = recover));
     let recover = on_cycle.map(|fallback| {
         quote! {
@@ -53,7 +54,7 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
     let (unit_parameter, unit) = (!keys.is_empty()).then(|| (quote!(_unit: ()), quote!(()))).unzip();
     quote! {
         #(#attrs)*
-        #vis fn #name(db: &dyn Db, #(#keys: #types),*) -> #result {
+        #vis fn #name #lifetime(db: &#db_lifetime dyn Db, #(#keys: #types),*) -> #result {
             #recover
             #[salsa::tracked(returns(#mode) #cycle_option)]
             fn #memo(#(#inputs,)* #unit_parameter) -> #value #block
