@@ -51,7 +51,8 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
             }
         }
     });
-    let (unit_parameter, unit) = (!keys.is_empty()).then(|| (quote!(_unit: ()), quote!(()))).unzip();
+    let (unit_parameter, unit) =
+        (!keys.is_empty()).then(|| (quote!(_unit: ()), quote!(()))).unzip();
     quote! {
         #(#attrs)*
         #vis fn #name #lifetime(db: &#db_lifetime dyn Db, #(#keys: #types),*) -> #result {

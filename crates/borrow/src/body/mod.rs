@@ -1,0 +1,76 @@
+//! The analysis of one instance, given the summaries of what it calls.
+
+mod accesses;
+mod callees;
+mod check;
+mod finding;
+mod flows;
+mod graph;
+mod liveness;
+mod origins;
+mod overlap;
+mod points;
+mod trace;
+
+use riddle_base::{Db, query};
+use riddle_hir::{LangItem, find_lang_item};
+use riddle_mono::Instance;
+
+use crate::contract::{self, implemented_method};
+use crate::summary::{Flow, Origin, Summary};
+pub use callees::{Target, callees, reified};
+pub use finding::{Breach, Conflict, Escape, Holder, Hop, LaterUse, Touch, Verdict};
+use flows::Flows;
+
+/// The summary of each of [`callees`].
+pub type Summaries = Vec<Summary>;
+
+/// The summary that the body of `instance` gives, whatever its contract says.
+#[query(copy)]
+pub fn infer_summary(db: &dyn Db, instance: Instance, summaries: Summaries) -> Summary {
+    Flows::new(db, instance, &summaries).map_or_else(Summary::default, |mut flows| flows.summary())
+}
+
+/// That summary, and what the body does wrong or lets escape.
+#[query]
+pub fn verdict(db: &dyn Db, instance: Instance, summaries: Summaries) -> Verdict {
+    let Some(mut flows) = Flows::new(db, instance, &summaries) else { return Verdict::default() };
+    let mut verdict = Verdict { summary: flows.summary(), ..Verdict::default() };
+    verdict.breaches = breaches(&mut flows);
+    check::check_loans(&mut flows, &mut verdict);
+    verdict
+}
+
+/// The steps by which `flow`, of the summary of `instance`, happens in its body.
+pub fn explain(db: &dyn Db, instance: Instance, summaries: &[Summary], flow: Flow) -> Vec<Hop> {
+    Flows::new(db, instance, summaries).map_or(Vec::new(), |flows| flows.hops_between(flow))
+}
+
+/// The flows that the body has and that its kind of function may not have.
+fn breaches(flows: &mut Flows<'_>) -> Vec<(Breach, Vec<Hop>)> {
+    let promised = contract::declared(&mut flows.slots, flows.instance, &flows.signature);
+    let mut found = Vec::new();
+    if let Some(promised) = promised {
+        let exceeds = |flow: &Flow| {
+            let from_argument = flows.signature.arguments().iter().any(|s| s.origin == flow.from);
+            let covered =
+                promised.has(flow.from, flow.to) || promised.has(flow.from, Origin::STATIC);
+            from_argument && !covered && flow.to != Origin::FOREIGN
+        };
+        found.extend(flows.traced().find(exceeds).map(|flow| (Breach::Contract, flow)));
+    } else if is_destructor(flows.slots.db, flows.instance) {
+        let keeps_self =
+            |flow: &Flow| flow.from == Origin::of_slot(0) && flow.to != Origin::FOREIGN;
+        found.extend(flows.traced().find(keeps_self).map(|flow| (Breach::Destructor, flow)));
+    }
+    let allowed = |to| promised.is_some_and(|promised| promised.flows().any(|flow| flow.to == to));
+    let kept = flows.kept_forgeries().find(|flow| !allowed(flow.to));
+    found.extend(kept.map(|flow| (Breach::Lent, flow)));
+    found.into_iter().map(|(breach, flow)| (breach, flows.hops_between(flow))).collect()
+}
+
+fn is_destructor(db: &dyn Db, instance: Instance) -> bool {
+    let drop = instance.def().filter(|def| def.name() == riddle_base::sym!("drop"));
+    let method = drop.and_then(|def| implemented_method(db, def));
+    method.is_some_and(|method| method.parent() == find_lang_item(db, LangItem::Drop))
+}
