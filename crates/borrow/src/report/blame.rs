@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
+use riddle_base::Site;
 use riddle_base::graph::Buckets;
-use riddle_base::{Site, Span};
 use riddle_diagnostics::{Code, Diagnostic};
-use riddle_mono::{Instance, VtableEntry, describe, identity, vtable_entries};
+use riddle_mono::{Instance, describe, identity, successors};
 use rustc_hash::FxHashMap;
 
 use super::Subject;
@@ -66,7 +66,9 @@ fn at_call(
     let link = |pair: &[usize]| -> Option<(Site, Instance)> {
         let caller =
             Subject::new(db, faulty.analysis, pair[0]).filter(|it| !it.instance.is_shim())?;
-        Some((caller.site(use_of(caller, instances[pair[1]])), instances[pair[1]]))
+        let (_, span) =
+            successors(db, caller.instance).into_iter().find(|it| it.0 == instances[pair[1]])?;
+        Some((caller.site(span), instances[pair[1]]))
     };
     let mut links = chain.windows(2).filter_map(link);
     let (site, first) = links.next()?;
@@ -96,15 +98,4 @@ fn at_call(
         }
         _ => diagnostic,
     })
-}
-
-/// Where `caller` first names `callee`, or erases a value that has it as a method.
-fn use_of(caller: Subject<'_>, callee: Instance) -> Span {
-    let Some(body) = riddle_mono::body(caller.db, caller.instance) else { return caller.body.span };
-    let named = body.links.instances().find(|&(instance, _)| instance == callee).map(|it| it.1);
-    let erased = body.links.vtables.iter().find(|&&(vtable, _)| {
-        let entries = vtable_entries(caller.db, caller.instance.env(), vtable);
-        entries.contains(&VtableEntry::Function(Some(callee)))
-    });
-    named.or(erased.map(|it| it.1)).unwrap_or(caller.body.span)
 }

@@ -1,6 +1,6 @@
 //! A summary in plain words, for messages, hover text and documentation.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use riddle_base::{Db, DefKind};
 use riddle_mono::{Instance, signature};
 use riddle_types::{TyKind, fn_sig};
@@ -104,5 +104,17 @@ impl Analysis<'_> {
             .into_iter()
             .map(|(lead, sources)| format!("{lead} {}", sources.join(" and ")))
             .collect()
+    }
+
+    /// A clause that names what `instance` promotes, if it promotes anything.
+    pub fn describe_promotions(&self, db: &dyn Db, instance: Instance) -> Option<String> {
+        let promotions = Some(self.promotions(instance)).filter(|found| !found.is_empty())?;
+        let body = riddle_mono::body(db, instance)?.mir;
+        let names = promotions.iter().map(|promotion| match body.locals[promotion.local].name {
+            Some(name) => format!("`{name}`"),
+            None => "a temporary value".to_owned(),
+        });
+        let names: Vec<String> = names.collect::<IndexSet<_>>().into_iter().collect();
+        Some(format!("promotes {} to the heap", names.join(" and ")))
     }
 }
