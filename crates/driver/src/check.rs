@@ -41,6 +41,7 @@ pub fn check<'db>(db: &'db dyn Db, packages: &[Package], options: &CheckOptions)
     if checked.has_errors() {
         return checked;
     }
+    riddle_hir::preload(db, &[packages, &[crate::std_package(db)]].concat());
     let items =
         par_map(db, packages, |db, &package| riddle_hir::package_items(db, package).to_vec());
     let mut found = par_map(db, &items.concat(), |db, &def| item_diagnostics(db, def)).concat();

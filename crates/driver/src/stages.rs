@@ -28,5 +28,5 @@ pub(crate) fn check_body(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
 
 /// Checks that look at a whole package.
 pub(crate) fn check_package(db: &dyn Db, package: Package, found: &mut Vec<Diagnostic>) {
-    let _ = (db, package, found);
+    found.extend(riddle_hir::package_lints(db, package).iter().cloned());
 }
