@@ -11,19 +11,21 @@ pub(crate) fn hooks() -> Vec<Box<dyn Any + Send + Sync>> {
         hidden_type: riddle_infer::hidden_type,
         closure_kind: riddle_infer::closure_kind,
         closure_captures: riddle_infer::closure_captures,
-        eval_const: |_, _, _| None,
+        eval_const: riddle_lower::eval_const,
     })]
 }
 
 /// Checks on one item, of any kind, apart from its body.
 pub(crate) fn check_item(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
     found.extend(riddle_hir::item_diagnostics(db, def));
+    found.extend(riddle_lower::signature_diagnostics(db, def));
 }
 
 /// Checks on the body of a function, constant, static or anonymous constant.
 pub(crate) fn check_body(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
     found.extend(riddle_infer::diagnostics(db, def));
     found.extend_from_slice(riddle_mir::diagnostics(db, def));
+    found.extend(riddle_lower::const_diagnostics(db, def));
 }
 
 /// Checks that look at a whole package.

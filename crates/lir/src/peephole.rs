@@ -142,8 +142,11 @@ impl Builder {
                 *self.op(*value) != Op::Undef
             }
             Op::MemCopy { dst, src, len, .. } => {
+                if *self.op(*src) == Op::Undef {
+                    return false;
+                }
                 let Some(size) = self.constant(*len) else { return true };
-                if !matches!(size, 1 | 2 | 4 | 8) {
+                if !matches!(size, 1 | 2 | 4 | 8) || dst == src {
                     return size != 0 && dst != src;
                 }
                 let value = self.load(Type::int(size as u32), *src, 0);

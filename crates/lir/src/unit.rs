@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use riddle_base::Symbol;
 
-use crate::{Function, Signature};
+use crate::{Function, Signature, Type};
 
 /// Who can name a definition. A symbol is the linker's name for it, and unless the linkage is
 /// `Export` it is also a valid C identifier that no C library uses.
@@ -30,6 +30,14 @@ pub struct Data {
     pub bytes: Vec<u8>,
     /// In order of offset.
     pub relocations: Vec<Relocation>,
+}
+
+impl Data {
+    /// The bits of the `ty` at `offset`, leaving relocations aside.
+    pub fn bits(&self, offset: u64, ty: Type) -> u128 {
+        let bytes = self.bytes.iter().skip(offset as usize).take(ty.bytes() as usize);
+        bytes.rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -141,10 +141,7 @@ pub(super) fn read_constant(
     let next = data.relocations.partition_point(|relocation| relocation.offset + 8 <= start);
     let Some(relocation) = data.relocations.get(next).filter(|relocation| relocation.offset < end)
     else {
-        let byte = |index| u128::from(data.bytes.get(index as usize).copied().unwrap_or(0));
-        return Some(
-            builder.bits(ty, (start..end).rev().fold(0, |bits, index| bits << 8 | byte(index))),
-        );
+        return Some(builder.bits(ty, data.bits(start, ty)));
     };
     let address = match (relocation.target, u32::try_from(relocation.addend).ok()?) {
         _ if relocation.offset != start || ty != Type::Ptr => return None,
