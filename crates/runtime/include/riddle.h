@@ -36,6 +36,8 @@ int32_t riddle_thread_spawn(size_t *thread, size_t stack_size, const char *name,
 /* Sleeps while `*word == expected`, for at most `nanoseconds` unless that is `UINT64_MAX`. It may
    return early for no reason. */
 void riddle_futex_wait(const uint32_t *word, uint32_t expected, uint64_t nanoseconds);
+/* Polls for a few microseconds while `*word == value`, and gives what it last read. */
+uint32_t riddle_spin_while(const uint32_t *word, uint32_t value);
 /* Wakes up to `count` threads that sleep on `word`. */
 void riddle_futex_wake(const uint32_t *word, int32_t count);
 

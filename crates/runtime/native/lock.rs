@@ -10,7 +10,6 @@ use crate::common::futex;
 const FREE: u32 = 0;
 const HELD: u32 = 1;
 const AWAITED: u32 = 2;
-const SPINS: usize = 100;
 
 pub struct Lock<T> {
     state: AtomicU32,
@@ -43,11 +42,8 @@ fn try_acquire(state: &AtomicU32) -> bool {
 
 #[cold]
 fn acquire(state: &AtomicU32) {
-    for _ in 0..SPINS {
-        core::hint::spin_loop();
-        if state.load(Relaxed) == FREE && try_acquire(state) {
-            return;
-        }
+    if futex::riddle_spin_while(state, HELD) == FREE && try_acquire(state) {
+        return;
     }
     while state.swap(AWAITED, Acquire) != FREE {
         futex::riddle_futex_wait(state, AWAITED, futex::FOREVER);

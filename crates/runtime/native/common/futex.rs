@@ -1,13 +1,15 @@
 //! Sleeping on a word. These leave `errno` alone, so a signal handler may use them.
 
 use core::arch::asm;
-use core::sync::atomic::AtomicU32;
+use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::sys::Timespec;
 
 const SYS_FUTEX: usize = 202;
 const WAIT_PRIVATE: usize = 128;
 const WAKE_PRIVATE: usize = 129;
+
+const SPINS: usize = 128;
 
 pub const FOREVER: u64 = u64::MAX;
 
@@ -44,4 +46,15 @@ pub extern "C" fn wake(word: *const AtomicU32, count: i32) {
 #[unsafe(no_mangle)]
 pub extern "C" fn riddle_futex_wait(word: &AtomicU32, expected: u32, nanoseconds: u64) {
     crate::memory::blocking(|| wait(word, expected, nanoseconds));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn riddle_spin_while(word: &AtomicU32, value: u32) -> u32 {
+    for _ in 0..SPINS {
+        match word.load(Ordering::Acquire) {
+            now if now == value => core::hint::spin_loop(),
+            now => return now,
+        }
+    }
+    value
 }
