@@ -10,7 +10,8 @@ pub mod c;
 pub mod cranelift;
 mod heap;
 mod lines;
-mod pieces;
+pub mod llvm;
+mod text;
 
 pub use lines::{Locate, Location};
 use riddle_runtime::Runtime;

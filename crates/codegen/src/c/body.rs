@@ -8,8 +8,9 @@ use riddle_lir::{
 
 use super::expression::{Expressions, integer};
 use super::names::{Names, c_type};
-use super::{commas, literal, parameter_types};
+use super::{literal, parameter_types};
 use crate::lines::{Lines, Location};
+use crate::text::commas;
 use crate::{Options, heap};
 
 pub(super) fn write(

@@ -7,8 +7,8 @@ use riddle_base::Symbol;
 use riddle_lir::{Data, DataKind, Linkage, Target};
 
 use super::names::Names;
-use super::{commas, literal, storage_class};
-use crate::pieces::{Piece, pieces};
+use super::{literal, storage_class};
+use crate::text::{Piece, commas, pieces};
 
 /// C promises string literals of 4095 characters.
 const LONGEST_LITERAL: usize = 4000;

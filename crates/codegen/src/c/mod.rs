@@ -115,14 +115,6 @@ fn parameter_types(types: impl Iterator<Item = Type>, variadic: bool) -> String 
     if types.is_empty() { "void".to_owned() } else { types.join(", ") }
 }
 
-/// Shows `items` with commas between them.
-fn commas<T: fmt::Display>(items: impl Iterator<Item = T> + Clone) -> impl fmt::Display {
-    fmt::from_fn(move |f| {
-        let mut items = items.clone().enumerate();
-        items.try_for_each(|(index, item)| write!(f, "{}{item}", if index > 0 { ", " } else { "" }))
-    })
-}
-
 /// Shows any bytes as a string literal.
 fn literal(bytes: &[u8]) -> impl fmt::Display {
     fmt::from_fn(move |f| {

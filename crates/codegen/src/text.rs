@@ -1,7 +1,10 @@
-//! Cuts a data object into runs of bytes and addresses, for the backends that write text.
+//! What the backends that write text share.
+
+use std::fmt;
 
 use riddle_lir::{Data, Target};
 
+/// A part of a data object.
 pub(crate) enum Piece<'a> {
     Bytes(&'a [u8]),
     Zeros(u64),
@@ -24,4 +27,12 @@ pub(crate) fn pieces(data: &Data, longest: usize) -> Vec<Piece<'_>> {
         start = end + 8;
     }
     pieces
+}
+
+/// Shows `items` with commas between them.
+pub(crate) fn commas<T: fmt::Display>(items: impl Iterator<Item = T> + Clone) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        let mut items = items.clone().enumerate();
+        items.try_for_each(|(index, item)| write!(f, "{}{item}", if index > 0 { ", " } else { "" }))
+    })
 }
