@@ -28,9 +28,7 @@ pub fn body(db: &dyn Db, instance: Instance) -> Option<InstanceBody<'_>> {
 pub fn generic_body(db: &dyn Db, instance: Instance) -> Option<&Body> {
     match instance.kind() {
         InstanceKind::Item(def) => mir(db, def),
-        InstanceKind::Promoted(def, index) => {
-            mir(db, def)?.promoted.get(index as usize)
-        }
+        InstanceKind::Promoted(def, index) => mir(db, def)?.promoted.get(index as usize),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 
 use riddle_base::{Db, DefId, DefKind, query};
 use riddle_hir::{self as hir, AttrFlags, LangItem};
+use riddle_mir::call_method;
 use riddle_types::{
     self as types, Args, ClosureKind, FnSig, Fold, ParamEnv, Selection, TraitRef, Ty, TyKind,
     TypeHooks,
@@ -132,13 +133,6 @@ pub(crate) fn own_call_kind(
             ClosureKind::of_trait(db, types::impl_header(db, impl_).trait_ref?.def)
         }
     }
-}
-
-/// The method of an `Fn` trait.
-pub(crate) fn call_method(db: &dyn Db, kind: ClosureKind) -> DefId {
-    let members = hir::members(db, hir::lang_item(db, kind.lang_item()));
-    let method = members.iter().find(|member| member.kind() == DefKind::Function);
-    *method.expect("each `Fn` trait has a method")
 }
 
 /// The signature of a call of `callable` through an `Fn` trait, with the parameters untupled.

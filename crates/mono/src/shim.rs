@@ -4,11 +4,11 @@ use riddle_base::{Db, DefId, Span, sym};
 use riddle_hir::{self as hir, LangItem, Mutability};
 use riddle_mir::{
     AggregateKind, BinaryOp, Body, BodyBuilder, BorrowKind, Callee, ConstKind, DropKind, Local,
-    Operand, Place, ProjectionKind, Rvalue, StatementKind, TerminatorKind,
+    Operand, Place, ProjectionKind, Rvalue, StatementKind, TerminatorKind, call_method,
 };
 use riddle_types::{self as types, ClosureKind, Fold, ParamEnv, Ty, TyKind};
 
-use crate::resolve::{call_method, own_call_kind};
+use crate::resolve::own_call_kind;
 use crate::{Instance, InstanceKind, signature};
 
 /// `None` if the instance's types have errors.
