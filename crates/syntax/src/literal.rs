@@ -175,7 +175,9 @@ impl Token<'_> {
                         return Ok(Unit::Byte(byte));
                     }
                     _ => {
-                        return Err("`\\x` goes up to `\\x7f`; write other characters as `\\u{..}`");
+                        return Err(
+                            "`\\x` goes up to `\\x7f`; write other characters as `\\u{..}`",
+                        );
                     }
                 }
             }

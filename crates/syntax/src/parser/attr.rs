@@ -96,17 +96,18 @@ impl Parser<'_> {
         Some(Name { symbol: Symbol::new(&path), span: self.since(first.span.lo) })
     }
 
-    /// Whether every `#[cfg]` among `attrs` holds.
+    /// Whether every `#[cfg]` among `attrs` holds. `#[test]` implies `#[cfg(test)]`.
     pub(super) fn enabled(&mut self, attrs: List<Attr>) -> bool {
-        self.host.is_none()
-            || (0..attrs.len()).all(|index| {
-                let meta = self.ast[attrs][index].meta;
-                match meta.kind {
-                    _ if meta.name.symbol != "cfg" => true,
-                    MetaKind::List(list) if list.len() == 1 => self.holds(self.ast[list][0]),
-                    _ => self.bad_condition(meta),
-                }
-            })
+        let Some(host) = self.host else { return true };
+        (0..attrs.len()).all(|index| {
+            let meta = self.ast[attrs][index].meta;
+            match meta.kind {
+                _ if meta.name.symbol == "test" => host.cfg().contains(&(sym!("test"), None)),
+                _ if meta.name.symbol != "cfg" => true,
+                MetaKind::List(list) if list.len() == 1 => self.holds(self.ast[list][0]),
+                _ => self.bad_condition(meta),
+            }
+        })
     }
 
     pub(super) fn holds(&mut self, condition: Meta) -> bool {

@@ -131,6 +131,8 @@ impl Parser<'_> {
             _ => (container == Module, None),
         };
         let name = item.name.symbol;
+        let is_intrinsic =
+            self.ast[item.attrs].iter().any(|attr| attr.meta.name.symbol == "intrinsic");
         let is_generic_type =
             matches!(item.kind, ItemKind::TypeAlias { .. }) && !item.generics.params.is_empty();
         let message = match (container, has_body) {
@@ -139,7 +141,7 @@ impl Parser<'_> {
                 "a trait or an `impl` holds only functions, constants and types".into()
             }
             (Extern, Some(true)) => format!("`{name}` is in an `extern` block, so C defines it"),
-            (Module | Impl, Some(false)) if !item.has_errors => {
+            (Module | Impl, Some(false)) if !item.has_errors && !is_intrinsic => {
                 format!("`{name}` needs a definition")
             }
             (Trait, _) if is_generic_type => "Riddle has no generic associated types".into(),
