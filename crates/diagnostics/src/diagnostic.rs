@@ -8,9 +8,22 @@ use riddle_base::{File, Site, TextRange};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Code(pub u16);
 
+impl Code {
+    /// Codes from here on concern manifests.
+    const MANIFEST: u16 = 10_000;
+
+    /// `Code::manifest(2)` prints as `CLUE0002`.
+    pub const fn manifest(number: u16) -> Self {
+        Self(Self::MANIFEST + number)
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "E{:04}", self.0)
+        match self.0.checked_sub(Self::MANIFEST) {
+            Some(number) => write!(f, "CLUE{number:04}"),
+            None => write!(f, "E{:04}", self.0),
+        }
     }
 }
 
