@@ -1,5 +1,6 @@
-//! What the command-line tools share: how they report, and how they run a program.
+//! What the command-line tools share.
 
+pub mod loose;
 pub mod report;
 
 #[global_allocator]

@@ -76,3 +76,16 @@ pub fn print(output: impl AsRef<[u8]>) -> i32 {
         _ => 0,
     }
 }
+
+/// After errors in source code, says how many there were and where to read more.
+pub fn summary(failure: &str, diagnostics: &[Diagnostic]) {
+    let errors = || diagnostics.iter().filter(|found| found.is_error() && found.primary.is_some());
+    if errors().next().is_none() {
+        return;
+    }
+    let mut codes = errors().filter_map(|found| Some(found.code?.to_string()));
+    let explained = codes.find(|code| riddle_diagnostics::explain(code).is_some());
+    let hint =
+        explained.map(|code| format!("; `riddlec --explain {code}` says more")).unwrap_or_default();
+    error(format_args!("{failure} due to {}{hint}", count(errors().count(), "error")));
+}

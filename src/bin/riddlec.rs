@@ -1,48 +1,74 @@
 //! The compiler.
 
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use riddle::report::{self, MessageFormat};
-use riddle_driver::{CheckOptions, PackageSpec};
+use riddle::loose::{Flags, Session};
+use riddle::report;
+use riddle_driver::{Backend, Stage};
 
+const EXAMPLES: &str = "\
+Examples:
+  riddlec main.rid                     check it
+  riddlec main.rid -O -o main          build an optimised executable
+  riddlec main.rid --explain-escapes   show what moves to the heap, and why
+  riddlec --explain E0302              explain an error";
+
+/// The Riddle compiler. With no output flag it only checks.
 #[derive(Parser)]
-#[command(name = "riddlec", version, about = "The Riddle compiler")]
+#[command(name = "riddlec", version, after_help = EXAMPLES, arg_required_else_help = true)]
 struct Arguments {
-    #[arg(required_unless_present = "check_std")]
+    /// The root of the package; `mod m;` loads files beside it
+    #[arg(value_name = "FILE.rid", required_unless_present_any = ["explain", "check_std"])]
     file: Option<PathBuf>,
-    #[arg(long)]
+    /// Build an executable here, or write what --emit gives
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Print one stage of the compiler
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Stage>,
+    /// Explain an error code, with a wrong and a right example
+    #[arg(long, value_name = "CODE")]
+    explain: Option<String>,
+    /// Check every body of the standard library
+    #[arg(long, hide = true, conflicts_with_all = ["file", "output"])]
     check_std: bool,
-    #[arg(long)]
-    no_gc: bool,
-    #[arg(long)]
-    explain_escapes: bool,
-    #[arg(long, value_enum, default_value_t)]
-    error_format: MessageFormat,
-    #[arg(short, long)]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    flags: Flags,
 }
 
 fn main() {
     let arguments = Arguments::parse();
-    riddle_driver::run_tool(arguments.jobs, || {
-        let mut db = riddle_driver::new_database(Arc::new(riddle_driver::read_source), None);
-        let package = match &arguments.file {
-            Some(file) => riddle_driver::add_package(&mut db, PackageSpec::loose_file(file)),
-            None => riddle_driver::std_package(&db),
+    riddle_driver::run_tool(arguments.flags.jobs, || compile(&arguments))
+}
+
+fn compile(arguments: &Arguments) -> i32 {
+    if let Some(code) = &arguments.explain {
+        return match riddle_diagnostics::explain(code) {
+            Some(text) => report::print(format!("{}\n", text.trim_end())),
+            None => report::error(format_args!("there is no error code `{code}`")),
         };
-        let options = CheckOptions {
-            no_collector: arguments.no_gc,
-            explain_escapes: arguments.explain_escapes,
-            ..CheckOptions::default()
-        };
-        let checked = riddle_driver::check(&db, &[package], &options);
-        report::diagnostics(
-            &report::renderer(&db, None),
-            arguments.error_format,
-            &checked.diagnostics,
-        )
-    })
+    }
+    let session = Session::new(arguments.file.as_deref(), &arguments.flags);
+    let output = arguments.output.as_deref();
+    let wants_c = arguments.flags.backend == Some(Backend::C)
+        && output.and_then(Path::extension).is_some_and(|found| found == "c");
+    match (arguments.emit.or(wants_c.then_some(Stage::C)), output) {
+        (Some(stage), _) => emit(&session, stage, arguments),
+        (None, Some(output)) => session.build(output),
+        (None, None) => i32::from(session.check(false).is_none()),
+    }
+}
+
+fn emit(session: &Session, stage: Stage, arguments: &Arguments) -> i32 {
+    let Some(checked) = session.check(arguments.emit.is_none()) else { return 1 };
+    let options = arguments.flags.build_options();
+    match (riddle_driver::emit(checked, session.package, stage, &options), &arguments.output) {
+        (Ok(bytes), None) => report::print(bytes),
+        (Ok(bytes), Some(path)) => session.conclude(
+            riddle_driver::refuse_source(session.db, &options, path)
+                .and_then(|()| riddle_driver::write_output(path, &bytes)),
+        ),
+        (Err(error), _) => session.conclude(Err(error)),
+    }
 }

@@ -26,6 +26,8 @@ pub struct Checked<'db> {
     pub packages: Vec<Package>,
     /// In source order.
     pub diagnostics: Vec<Diagnostic>,
+    /// `None` if a source could not be read.
+    pub analysis: Option<riddle_borrow::Analysis<'db>>,
 }
 
 impl Checked<'_> {
@@ -36,17 +38,32 @@ impl Checked<'_> {
 
 /// Checks `packages`, which include their dependencies but need not include `std`.
 pub fn check<'db>(db: &'db dyn Db, packages: &[Package], options: &CheckOptions) -> Checked<'db> {
-    let mut checked =
-        Checked { db, packages: packages.to_vec(), diagnostics: unreadable_roots(db, packages) };
+    let mut checked = Checked {
+        db,
+        packages: packages.to_vec(),
+        analysis: None,
+        diagnostics: unreadable_roots(db, packages),
+    };
     if checked.has_errors() {
         return checked;
     }
+    riddle_hir::preload(db, &[packages, &[crate::std_package(db)]].concat());
     riddle_hir::preload(db, &[packages, &[crate::std_package(db)]].concat());
     let items =
         par_map(db, packages, |db, &package| riddle_hir::package_items(db, package).to_vec());
     let mut found = par_map(db, &items.concat(), |db, &def| item_diagnostics(db, def)).concat();
     for &package in packages {
         stages::check_package(db, package, &mut found);
+    }
+    // After a fault of the compiler's own, another would only hide what has been found.
+    if !crate::process::has_panicked() {
+        let analysis = riddle_borrow::analyze(
+            db,
+            packages,
+            riddle_borrow::Options { gc: !options.no_collector },
+        );
+        found.extend(analysis.diagnostics(db, options.explain_escapes));
+        checked.analysis = Some(analysis);
     }
     if !found.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.code.is_none()) {
         found.extend(options.programs.iter().filter_map(|&package| missing_main(db, package)));

@@ -6,6 +6,9 @@ use riddle_base::{Database, Db, DefId, Dependency, Package, PackageKind, Reader,
 
 use crate::{STD_ROOT, stages};
 
+/// The one platform that programs are built for.
+pub const TARGET_TRIPLE: &str = "x86_64-unknown-linux-gnu";
+
 /// A database that holds `std`. `reader` is [`read_source`](crate::read_source), or wraps it.
 pub fn new_database(
     reader: Reader,

@@ -29,7 +29,7 @@ pub fn run_tool(jobs: Option<NonZeroUsize>, main: impl FnOnce() -> i32 + Send) -
             1
         }
     };
-    std::process::exit(if PANICKED.load(Ordering::Relaxed) { INTERNAL_ERROR } else { status })
+    std::process::exit(if has_panicked() { INTERNAL_ERROR } else { status })
 }
 
 fn report_panic(info: &panic::PanicHookInfo) {
@@ -49,4 +49,8 @@ fn report_panic(info: &panic::PanicHookInfo) {
         );
     }
     let _ = std::io::stderr().write_all(report.as_bytes());
+}
+
+pub(crate) fn has_panicked() -> bool {
+    PANICKED.load(Ordering::Relaxed)
 }
