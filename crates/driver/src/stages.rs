@@ -19,6 +19,7 @@ pub(crate) fn hooks() -> Vec<Box<dyn Any + Send + Sync>> {
 pub(crate) fn check_item(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
     found.extend(riddle_hir::item_diagnostics(db, def));
     found.extend(riddle_lower::signature_diagnostics(db, def));
+    found.extend_from_slice(riddle_types::check_item(db, def));
 }
 
 /// Checks on the body of a function, constant, static or anonymous constant.
@@ -31,4 +32,5 @@ pub(crate) fn check_body(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
 /// Checks that look at a whole package.
 pub(crate) fn check_package(db: &dyn Db, package: Package, found: &mut Vec<Diagnostic>) {
     found.extend(riddle_hir::package_lints(db, package).iter().cloned());
+    found.extend(riddle_types::check_package(db, package));
 }

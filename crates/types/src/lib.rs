@@ -6,6 +6,7 @@
 //!   [`Fold::subst`] it, then normalise it.
 //! - The error type satisfies every goal and unifies with everything.
 
+mod check;
 mod consts;
 mod display;
 mod fold;
@@ -20,6 +21,7 @@ mod properties;
 mod solve;
 mod ty;
 
+pub use check::{check_item, check_package};
 pub use consts::const_value;
 pub use fold::Fold;
 pub use generics::{
