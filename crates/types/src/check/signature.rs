@@ -1,4 +1,4 @@
-//! Checks the signatures of functions, those that C or the runtime calls included.
+//! Checks the signatures of functions, those that the runtime calls included.
 
 use riddle_base::{Db, DefId, DefKind, Package, PackageKind, query};
 use riddle_diagnostics::Diagnostic;
@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use crate::{
-    FnSig, Fold, ParamEnv, Ty, TyKind, adt_def, fn_sig, generics_of, implements, is_sized,
-    normalize, type_of,
+    Fold, ParamEnv, Ty, TyKind, fn_sig, generics_of, implements, is_sized, normalize, type_of,
 };
 
 impl Checker<'_> {
@@ -31,8 +30,13 @@ impl Checker<'_> {
         if function.has_self {
             self.receiver(self.normalize(sig.params()[0]), &function.params[0]);
         }
-        if function.is_extern_c || self.item.attrs.has(AttrFlags::C_EXPORT) {
-            self.c_signature(function, self.normalize(sig));
+        if function.is_import && self.item.generics.count() > 0 {
+            self.error(
+                40,
+                self.item.name_span,
+                "a C function cannot be generic",
+                "it has only one symbol",
+            );
         }
         if self.item.attrs.has(AttrFlags::TEST) {
             self.diagnostics.extend(check_entry_point(self.db, self.def, "a test"));
@@ -56,64 +60,6 @@ impl Checker<'_> {
             let label = "it must be `Self`, or a reference or smart pointer to `Self`";
             self.error(34, param.ty.span, format!("`self` cannot have the type `{ty}`"), label);
         }
-    }
-
-    fn c_signature(&mut self, function: &hir::Function, sig: FnSig) {
-        let needs_symbol = function.is_import || self.item.attrs.has(AttrFlags::C_EXPORT);
-        if needs_symbol && self.item.generics.count() > 0 {
-            return self.error(
-                70,
-                self.item.name_span,
-                "a C function cannot be generic",
-                "it has only one symbol",
-            );
-        }
-        for (&ty, param) in sig.params().iter().zip(&function.params) {
-            if !matches!(ty.kind(), TyKind::Ref(target, _) if matches!(target.kind(), TyKind::Str | TyKind::Slice(_)))
-            {
-                self.c_type(ty, &param.ty);
-            }
-        }
-        let result = sig.result();
-        if !(result.is_unit() || result.is_never() || function.is_import && result == Ty::str_ref())
-        {
-            self.c_type(result, &function.result);
-        }
-    }
-
-    fn c_type(&mut self, ty: Ty, written: &hir::TypeRef) {
-        let is_thin =
-            |ty: Ty| ty.pointee().is_none_or(|target| is_sized(self.db, self.env, target));
-        let advice = match ty.kind() {
-            _ if !is_thin(ty) => "pass a pointer to something sized, and its length apart",
-            TyKind::Tuple(_) => "use a struct",
-            TyKind::Array(..) => "pass a reference to it, or put it in a struct",
-            TyKind::Adt(def, &[inner])
-                if hir::as_lang_item(self.db, def) == Some(LangItem::Option) =>
-            {
-                let is_pointer = match inner.kind() {
-                    TyKind::Ref(..) | TyKind::FnPtr(_) => is_thin(inner),
-                    TyKind::Adt(def, _) => matches!(
-                        hir::as_lang_item(self.db, def),
-                        Some(LangItem::Box | LangItem::NonNull)
-                    ),
-                    _ => false,
-                };
-                if is_pointer {
-                    return;
-                } else {
-                    "only an `Option` of a reference or a function pointer has a C form"
-                }
-            }
-            TyKind::Adt(def, _) if def.kind() == DefKind::Enum => {
-                let has_fields =
-                    adt_def(self.db, def).variants.iter().any(|variant| !variant.fields.is_empty());
-                if has_fields { "use a struct with a tag, or pass a reference" } else { return }
-            }
-            _ => return,
-        };
-        self.diagnostics
-            .push(self.at(70, written.span, format!("C has no type like `{ty}`"), "").help(advice));
     }
 }
 

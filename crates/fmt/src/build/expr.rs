@@ -1,0 +1,347 @@
+//! Lays out expressions.
+
+use riddle_syntax::TokenKind as T;
+use riddle_syntax::ast::{self, BinaryOp, ExprId, ExprKind, List, MacroArgs, StructRest};
+
+use super::Builder;
+use super::list::{LastComma, ListStyle};
+use crate::doc::{Kind, NEVER_FLAT};
+
+/// The widest element of a list that is filled rather than given a line for each.
+const SHORT_ELEMENT: u32 = 10;
+
+impl Builder<'_> {
+    pub(super) fn expr(&mut self, id: ExprId) {
+        let ast::Expr { kind, span } = self.ast[id];
+        if self.position < span.lo {
+            self.plain(span.lo);
+            self.space();
+        }
+        match kind {
+            ExprKind::Lit(_) | ExprKind::Underscore | ExprKind::Error => self.token(),
+            ExprKind::Path(_) | ExprKind::Continue { .. } => self.plain(span.hi),
+            ExprKind::Paren(inner) => self.enclosed(inner),
+            ExprKind::Tuple(elements) => self.exprs(elements, LastComma::MakesTuple),
+            ExprKind::Array(elements) => self.exprs(elements, LastComma::IfBroken),
+            ExprKind::Repeat { value, count } => self.repeat(value, count),
+            ExprKind::Struct { path, fields, rest } => self.struct_literal(path, fields, rest),
+            ExprKind::Unary(_, operand) | ExprKind::Borrow { value: operand, .. } => {
+                self.prefixed(operand)
+            }
+            ExprKind::Binary(op, ..) => self.binary(id, op),
+            ExprKind::Assign(_, place, value) => {
+                self.expr(place);
+                self.space();
+                self.tokens_until(self.ast[value].span.lo);
+                self.value(false, |this| this.expr(value));
+            }
+            ExprKind::Range { start, end, .. } => self.range(start, end),
+            ExprKind::Cast(value, _) => {
+                self.expr(value);
+                self.space();
+                self.plain(span.hi);
+            }
+            ExprKind::Try(_)
+            | ExprKind::Call { .. }
+            | ExprKind::MethodCall { .. }
+            | ExprKind::Field(..)
+            | ExprKind::Index(..) => self.chain(id),
+            ExprKind::Lambda { is_move, params, body } => self.lambda(is_move, params, body),
+            ExprKind::Block(_) => self.group(|this| this.block(id, this.lines_for(id))),
+            ExprKind::If { then, otherwise, .. } => self.if_expr(id, then, otherwise),
+            ExprKind::Let(_, value) => self.binding(value),
+            ExprKind::Match { scrutinee, arms } => {
+                self.introduction(scrutinee);
+                self.arms(arms);
+            }
+            ExprKind::Loop { body, .. } => self.loop_body(body),
+            ExprKind::While { condition: subject, body, .. }
+            | ExprKind::For { iterable: subject, body, .. } => {
+                self.introduction(subject);
+                self.loop_body(body);
+            }
+            ExprKind::Break { value: Some(value), .. } | ExprKind::Return(Some(value)) => {
+                self.expr(value)
+            }
+            ExprKind::Break { .. } | ExprKind::Return(None) => self.plain(span.hi),
+            ExprKind::Macro(call) => self.macro_call(&self.ast[call]),
+        }
+    }
+
+    /// One expression between the delimiters at the cursor.
+    fn enclosed(&mut self, inner: ExprId) {
+        self.token();
+        self.expr(inner);
+        self.token();
+    }
+
+    fn prefixed(&mut self, operand: ExprId) {
+        while self.position < self.ast[operand].span.lo {
+            self.token();
+            match self.previous() {
+                T::Mut | T::Const | T::Ident => self.space(),
+                _ => self.keep_apart(),
+            }
+        }
+        self.expr(operand);
+    }
+
+    fn range(&mut self, start: Option<ExprId>, end: Option<ExprId>) {
+        if let Some(start) = start {
+            self.expr(start);
+            self.keep_apart();
+        }
+        self.token();
+        if let Some(end) = end {
+            self.keep_apart();
+            self.expr(end);
+        }
+    }
+
+    /// A run of operators of one precedence, which breaks before each of them.
+    fn binary(&mut self, id: ExprId, op: BinaryOp) {
+        let (ast, mut first, mut rest) = (self.ast, id, Vec::new());
+        while let ExprKind::Binary(inner, left, right) = ast[first].kind
+            && inner.precedence() == op.precedence()
+        {
+            rest.push(right);
+            first = left;
+        }
+        let has_let =
+            rest.iter().chain([&first]).any(|&each| matches!(ast[each].kind, ExprKind::Let(..)));
+        self.group(|this| {
+            this.expr(first);
+            this.indent(|this| {
+                for &operand in rest.iter().rev() {
+                    this.line(if has_let { Kind::HardLine } else { Kind::Line(" ") });
+                    this.token();
+                    this.tokens_until(ast[operand].span.lo);
+                    this.space();
+                    this.expr(operand);
+                }
+            });
+        });
+    }
+
+    /// Whether it opens with a delimiter after which it can break, so that its first line is short.
+    pub(super) fn can_hug(&self, id: ExprId) -> bool {
+        match self.ast[id].kind {
+            ExprKind::Unary(_, inner)
+            | ExprKind::Borrow { value: inner, .. }
+            | ExprKind::Try(inner)
+            | ExprKind::Return(Some(inner))
+            | ExprKind::Lambda { body: inner, .. } => self.can_hug(inner),
+            ExprKind::Call { callee: base, args, .. }
+            | ExprKind::MethodCall { receiver: base, args, .. } => {
+                !args.is_empty() && matches!(self.ast[base].kind, ExprKind::Path(_))
+            }
+            ExprKind::Tuple(_)
+            | ExprKind::Array(_)
+            | ExprKind::Struct { .. }
+            | ExprKind::Macro(_) => true,
+            ExprKind::If { .. } => false,
+            kind => kind.is_block_like(),
+        }
+    }
+
+    fn style_for(
+        &self,
+        elements: impl DoubleEndedIterator<Item = ExprId> + ExactSizeIterator + Clone,
+    ) -> ListStyle {
+        let is_short = |id: ExprId| {
+            let ast::Expr { kind, span } = self.ast[id];
+            let operand =
+                if let ExprKind::Unary(_, operand) = kind { self.ast[operand].kind } else { kind };
+            let width = (span.lo..span.hi).map(|position| self.text_at(position).len() as u32);
+            matches!(operand, ExprKind::Lit(_) | ExprKind::Path(_))
+                && width.sum::<u32>() <= SHORT_ELEMENT
+        };
+        let hugs = elements.clone().next_back().is_some_and(|last| match self.ast[last].kind {
+            _ if elements.len() == 1 => self.can_hug(last),
+            ExprKind::Lambda { body, .. } => {
+                self.ast[body].kind.is_block_like() && self.can_hug(body)
+            }
+            kind => matches!(kind, ExprKind::Block(_)),
+        });
+        ListStyle {
+            hugs,
+            fills: elements.len() > 1 && elements.clone().all(is_short),
+            ..ListStyle::default()
+        }
+    }
+
+    fn exprs(&mut self, list: List<ExprId>, comma: LastComma) {
+        let mut elements = self.ast[list].iter().copied();
+        let style = self.style_for(elements.clone());
+        let style =
+            ListStyle { comma, hugs: style.hugs && comma != LastComma::MakesTuple, ..style };
+        self.list(style, |this| elements.next().into_iter().for_each(|id| this.expr(id)));
+    }
+
+    fn repeat(&mut self, value: ExprId, count: ExprId) {
+        self.list(ListStyle { comma: LastComma::Never, ..ListStyle::default() }, |this| {
+            this.expr(value);
+            this.token();
+            this.space();
+            this.expr(count);
+        });
+    }
+
+    fn struct_literal(
+        &mut self,
+        path: ast::PathId,
+        fields: List<ast::FieldInit>,
+        rest: StructRest,
+    ) {
+        self.wrap(Kind::Flat, |this| this.plain(this.ast[path].span.hi));
+        self.space();
+        let mut fields = self.ast[fields].iter();
+        let comma = if rest == StructRest::None { LastComma::IfBroken } else { LastComma::Never };
+        self.list(ListStyle { is_padded: true, comma, ..ListStyle::default() }, |this| {
+            this.attributes();
+            this.token();
+            match (fields.next(), rest) {
+                (Some(field), _) if !field.shorthand => {
+                    this.token();
+                    this.value(true, |this| this.expr(field.value));
+                }
+                (None, StructRest::Base(base)) => this.expr(base),
+                _ => {}
+            }
+        });
+    }
+
+    fn lambda(&mut self, is_move: bool, params: List<ast::Param>, body: ExprId) {
+        self.wrap(Kind::Flat, |this| {
+            if is_move {
+                this.token();
+                this.space();
+            }
+            this.token();
+            for (index, param) in this.ast[params].iter().enumerate() {
+                if index > 0 {
+                    this.token();
+                    this.space();
+                }
+                this.plain(param.span.hi);
+            }
+            this.position += u32::from(this.at(T::Comma));
+            this.spaced_token();
+        });
+        if self.can_hug(body) && !self.has_line_comments() {
+            self.space();
+            self.expr(body);
+        } else {
+            self.value(false, |this| this.expr(body));
+        }
+        self.position += u32::from(self.at(T::Comma));
+        self.token();
+    }
+
+    fn macro_call(&mut self, call: &ast::MacroCall) {
+        let ast = self.ast;
+        self.tokens_until(call.group.lo);
+        match call.args {
+            MacroArgs::Tokens => self.verbatim(call.group.hi),
+            MacroArgs::Repeat { value, count } => self.repeat(value, count),
+            MacroArgs::List(args) => {
+                let style = self.style_for(ast[args].iter().map(|arg| arg.value));
+                let mut args = ast[args].iter();
+                self.list(style, |this| {
+                    args.next().into_iter().for_each(|arg| this.expr(arg.value))
+                });
+            }
+            MacroArgs::Matches { value, pat, guard } => {
+                let mut value = Some(value);
+                self.list(ListStyle { comma: LastComma::Never, ..ListStyle::default() }, |this| {
+                    match value.take() {
+                        Some(value) => this.expr(value),
+                        None => {
+                            this.plain(ast[pat].span.hi);
+                            this.guard(guard);
+                        }
+                    }
+                });
+            }
+        }
+    }
+
+    /// An expression followed by calls, fields, indices and `?`. It may break before each `.`.
+    fn chain(&mut self, id: ExprId) {
+        let (ast, mut root, mut suffixes) = (self.ast, id, Vec::new());
+        while let ExprKind::Try(base)
+        | ExprKind::Call { callee: base, .. }
+        | ExprKind::MethodCall { receiver: base, .. }
+        | ExprKind::Field(base, _)
+        | ExprKind::Index(base, _) = ast[root].kind
+        {
+            suffixes.push(root);
+            root = base;
+        }
+        let root = self.collect(|this| {
+            this.expr(root);
+            this.attached_suffixes(&mut suffixes);
+        });
+        let (mut inline, mut vertical) = (Vec::new(), Vec::new());
+        while let Some(link) = suffixes.pop() {
+            let line = if inline.is_empty() { Kind::FirstLink } else { Kind::Line("") };
+            let gap = self.collect(|this| this.line(line));
+            let link = self.collect(|this| {
+                this.suffix(link);
+                this.attached_suffixes(&mut suffixes);
+            });
+            vertical.extend([gap, link]);
+            inline.push(link);
+        }
+        let Some(last) = inline.pop() else { return self.parts.push(root) };
+        let is_single = inline.is_empty();
+        let others = self.docs.concat(&vertical[..vertical.len() - 1]);
+        let vertical = self.docs.concat(&vertical);
+        let others = self.docs.make(Kind::Flat(others));
+        let can_be_inline = self.docs[others].flat < NEVER_FLAT;
+        let inline = self.docs.concat(&[others, last]);
+        let last = match self.docs[last] {
+            _ if !can_be_inline => 0,
+            node if is_single && node.can_break => NEVER_FLAT,
+            node => node.flat,
+        };
+        self.push(Kind::Chain { root, inline, vertical, last });
+    }
+
+    /// Writes the next suffixes, up to one before which the line may break.
+    fn attached_suffixes(&mut self, suffixes: &mut Vec<ExprId>) {
+        let ast = self.ast;
+        let is_attached = |id: &mut ExprId| match ast[*id].kind {
+            ExprKind::Field(_, name) => {
+                name.symbol.as_str().starts_with(|first: char| first.is_ascii_digit())
+            }
+            kind => !matches!(kind, ExprKind::MethodCall { .. }),
+        };
+        while let Some(suffix) = suffixes.pop_if(is_attached) {
+            self.suffix(suffix);
+        }
+    }
+
+    fn suffix(&mut self, id: ExprId) {
+        match self.ast[id].kind {
+            ExprKind::Call { args, trailing, .. } => self.arguments(args, trailing),
+            ExprKind::MethodCall { method, args, trailing, .. } => {
+                self.tokens_until(method.name.span.hi);
+                if let Some(generics) = method.args {
+                    self.wrap(Kind::Flat, |this| this.plain(this.ast[generics].span.hi));
+                }
+                self.arguments(args, trailing);
+            }
+            ExprKind::Index(_, index) => self.enclosed(index),
+            _ => self.tokens_until(self.ast[id].span.hi),
+        }
+    }
+
+    fn arguments(&mut self, args: List<ExprId>, trailing: bool) {
+        if !trailing {
+            return self.exprs(args, LastComma::IfBroken);
+        }
+        self.space();
+        self.expr(self.ast[args][0]);
+    }
+}
