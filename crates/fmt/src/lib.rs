@@ -14,6 +14,21 @@ use riddle_syntax::{SyntaxError, TokenKind, Tokens, lex, parse_source};
 
 /// The text in the standard style, or its syntax errors.
 pub fn format(text: &str) -> Result<String, Vec<SyntaxError>> {
+    let mut formatted = format_once(text)?;
+    // Where a block comment belongs depends on the line breaks around it, which a pass may move.
+    let passes = if formatted != text && text.contains("*/") { SETTLING_PASSES } else { 0 };
+    for _ in 0..passes {
+        match format_once(&formatted)? {
+            again if again == formatted => break,
+            again => formatted = again,
+        }
+    }
+    Ok(formatted)
+}
+
+const SETTLING_PASSES: usize = 8;
+
+fn format_once(text: &str) -> Result<String, Vec<SyntaxError>> {
     let file = parse_source(text);
     if !file.errors.is_empty() {
         return Err(file.errors);

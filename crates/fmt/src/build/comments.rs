@@ -111,12 +111,9 @@ impl<'a> Builder<'a> {
             self.kind_at(self.position),
             T::Comma | T::Semi | T::CloseParen | T::CloseBracket
         );
-        if is_glued {
-            return self.comments_after_element();
-        }
-        while let Some(comment) = self.pending_comment() {
-            self.next_comment += 1;
-            self.push(Kind::Text(comment.text));
+        let has_more = self.has_comments();
+        self.comments_after_element();
+        if has_more && !is_glued {
             self.space();
         }
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use crate::{
-    Fold, ParamEnv, Ty, TyKind, fn_sig, generics_of, implements, is_sized, normalize, type_of,
+    Fold, ParamEnv, Ty, TyKind, fn_sig, generics_of, implements, normalize, type_of,
 };
 
 impl Checker<'_> {
