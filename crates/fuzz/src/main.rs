@@ -1,0 +1,88 @@
+//! The long form of each instrument.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use clap::{Parser, Subcommand};
+use riddle_fuzz::{Generator, Report, Scale, Target, Tools};
+
+/// Tests the Riddle tools against rustc, on mutated input, and at their limits.
+#[derive(Parser)]
+struct Options {
+    /// The directory that holds riddlec, riddle and clue [default: the one that holds this program]
+    #[arg(long, global = true)]
+    tools: Option<PathBuf>,
+    /// The first seed
+    #[arg(long, global = true, default_value_t = 0)]
+    seed: u64,
+    /// The programs to mutate or to sanitize
+    #[arg(long, global = true, default_value = "tests")]
+    corpus: PathBuf,
+    #[command(subcommand)]
+    instrument: Instrument,
+}
+
+#[derive(Subcommand)]
+enum Instrument {
+    /// Compare with rustc on random programs
+    Compare {
+        generator: Generator,
+        #[arg(long, default_value_t = 5000)]
+        count: u64,
+    },
+    /// Print the random program of one seed
+    Show { generator: Generator },
+    /// Feed a tool with mutated input
+    Mutate {
+        target: Target,
+        #[arg(long, default_value_t = 900)]
+        seconds: u64,
+    },
+    /// Compile the generated C strictly, and run it under sanitizers
+    Sanitize {
+        #[arg(long, default_values = ["gcc", "clang"])]
+        cc: Vec<String>,
+    },
+    /// Try very large and very deep programs
+    Limits {
+        /// Only those whose name contains this
+        #[arg(default_value = "")]
+        filter: String,
+    },
+}
+
+fn run(options: Options) -> io::Result<Report> {
+    let beside = std::env::current_exe()?.with_file_name("");
+    let tools = Tools::new(&options.tools.unwrap_or(beside))?;
+    match options.instrument {
+        Instrument::Compare { generator, count } => {
+            riddle_fuzz::compare(&tools, generator, options.seed..options.seed + count)
+        }
+        Instrument::Show { generator } => {
+            print!("{}", generator.program(options.seed));
+            std::process::exit(0)
+        }
+        Instrument::Mutate { target, seconds } => {
+            let end = Instant::now() + Duration::from_secs(seconds);
+            let seeds = (options.seed..).take_while(|_| Instant::now() < end);
+            riddle_fuzz::mutate(&tools, target, &options.corpus, seeds)
+        }
+        Instrument::Sanitize { cc } => riddle_fuzz::sanitize(&tools, &options.corpus, &cc),
+        Instrument::Limits { filter } => riddle_fuzz::limits(&tools, Scale::Full, &filter),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Options::parse()) {
+        Ok(report) => {
+            println!("{report}");
+            ExitCode::from(u8::from(!report.findings.is_empty()))
+        }
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
