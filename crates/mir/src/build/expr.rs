@@ -13,8 +13,8 @@ use super::access::{Change, Taker};
 use super::place::Intent;
 use super::{Builder, Node};
 use crate::{
-    AggregateKind, BinaryOp, CastKind, ConstKind, DropKind, LocalKind, Operand, Place, Rvalue,
-    StatementKind, UnaryOp,
+    AggregateKind, BinaryOp, BorrowKind, CastKind, ConstKind, DropKind, LocalKind, Operand, Place,
+    Rvalue, StatementKind, UnaryOp,
 };
 
 fn binary_op(op: hir::BinaryOp) -> BinaryOp {
@@ -287,9 +287,23 @@ impl Builder<'_> {
         // `&*r` is `r`. So is `&mut *r`, if nothing else can name `r`.
         if let Some(pointer) = self.builtin_deref(target)
             && self.ty(pointer) == ty
-            && !(mutability.is_mut() && self.is_place(pointer))
         {
-            return self.rvalue(pointer);
+            if !self.is_place(pointer) {
+                return self.rvalue(pointer);
+            }
+            if !mutability.is_mut() {
+                let pointer = self.place(pointer, Intent::Read);
+                // A lambda may have captured `*r` and not `r`.
+                return match self.try_resolve(pointer) {
+                    Some(pointer) => Rvalue::Use(Operand::Copy(pointer)),
+                    None => self.borrow(
+                        pointer.deref(self.ty(target)),
+                        BorrowKind::Shared,
+                        Change::Borrow,
+                        span,
+                    ),
+                };
+            }
         }
         let is_empty_array =
             matches!(self.kind(target), ExprKind::Array(parts) if parts.is_empty());
