@@ -14,7 +14,11 @@ fn in_cycle(_: &dyn Db, _: DefId) -> Built {
 #[riddle_base::query(on_cycle = in_cycle)]
 fn built(db: &dyn Db, owner: DefId) -> Built {
     let inference = riddle_infer::infer(db, owner);
-    if inference.has_errors { Built::default() } else { build(db, owner, inference) }
+    let built = if inference.has_errors { Built::default() } else { build(db, owner, inference) };
+    for body in built.body.iter().chain(built.closures.iter().flatten()) {
+        debug_assert_eq!(crate::verify(db, body), Ok(()));
+    }
+    built
 }
 
 /// The checked and elaborated code of a function, lambda, constant, static or anonymous constant.
