@@ -1,5 +1,6 @@
 //! What the command-line tools share.
 
+pub mod format;
 pub mod loose;
 pub mod report;
 

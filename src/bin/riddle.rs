@@ -4,12 +4,14 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 use riddle::loose::{Flags, Session};
-use riddle::report;
+use riddle::report::{self, MessageFormat};
+use riddle_base::Db;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,6 +39,14 @@ enum Action {
         #[arg(value_names = ["FILE.rid", "ARGS"], num_args = 1.., required = true, trailing_var_arg = true)]
         words: Vec<OsString>,
     },
+    /// Format files in place, or standard input to standard output
+    Fmt {
+        /// Change nothing, print the differences, and fail if there are any
+        #[arg(long)]
+        check: bool,
+        #[arg(value_name = "FILE.rid")]
+        files: Vec<PathBuf>,
+    },
 }
 
 fn main() {
@@ -47,6 +57,7 @@ fn main() {
             }
             _ => run(words[0].as_ref(), &words[1..], &flags),
         }),
+        Action::Fmt { check, files } => riddle_driver::run_tool(None, || format(files, check)),
     }
 }
 
@@ -75,4 +86,27 @@ fn run(file: &Path, arguments: &[OsString], flags: &Flags) -> i32 {
         },
     );
     report::error(format_args!("cannot run `{}`: {cause}", file.display()))
+}
+
+fn format(files: Vec<PathBuf>, check: bool) -> i32 {
+    const STDIN: &str = "<stdin>";
+    let read = |path: &Path| match path.to_str() {
+        Some(STDIN) => std::io::read_to_string(std::io::stdin())
+            .map(Into::into)
+            .map_err(|cause| cause.to_string()),
+        _ => riddle_driver::read_source(path),
+    };
+    let db: &dyn Db = &riddle_driver::new_database(Arc::new(read), None);
+    if !files.is_empty() || check {
+        let files = if files.is_empty() { vec![STDIN.into()] } else { files };
+        return riddle::format::format_files(db, &files, check, None);
+    }
+    match riddle::format::reformat(db, STDIN.as_ref()) {
+        Ok(formatted) => {
+            report::print(formatted.as_deref().unwrap_or(db.file(STDIN.as_ref()).text(db)))
+        }
+        Err(problems) => {
+            report::diagnostics(&report::renderer(db, None), MessageFormat::Human, &problems.0)
+        }
+    }
 }

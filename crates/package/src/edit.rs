@@ -7,10 +7,10 @@ use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, Value, value};
 
+use crate::Source;
 use crate::features::Entry;
 use crate::problem::{Problems, Result, failure, not_toml, suggest};
 use crate::workspace::relative;
-use crate::{Source, git};
 
 const SOURCE_KEYS: [&str; 5] = ["path", "git", "branch", "tag", "rev"];
 
@@ -18,7 +18,7 @@ const SOURCE_KEYS: [&str; 5] = ["path", "git", "branch", "tag", "rev"];
 pub struct Addition {
     pub key: String,
     pub package: Option<String>,
-    /// A path is absolute. A relative git URL starts at the working directory.
+    /// A path is absolute.
     pub source: Option<Source>,
     pub is_dev: bool,
     pub optional: bool,
@@ -86,17 +86,10 @@ fn fill(entry: &mut dyn TableLike, directory: &Path, addition: &Addition) {
     let mut settings: Vec<(&str, Value)> = match &addition.source {
         None => Vec::new(),
         Some(Source::Path(path)) => vec![("path", way(path).into())],
-        Some(Source::Git(source)) => {
-            // The user wrote a relative path from their own directory, not from the manifest's.
-            let local = git::local_path(&source.url)
-                .filter(|path| path.is_relative())
-                .and_then(|path| path.canonicalize().ok());
-            let url = local.map_or_else(|| source.url.clone(), |path| way(&path));
-            [("git", url.into())]
-                .into_iter()
-                .chain(source.reference.setting().map(|(key, name)| (key, name.into())))
-                .collect()
-        }
+        Some(Source::Git(source)) => [("git", (&source.url).into())]
+            .into_iter()
+            .chain(source.reference.setting().map(|(key, name)| (key, name.into())))
+            .collect(),
     };
     for key in SOURCE_KEYS
         .iter()

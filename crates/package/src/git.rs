@@ -11,7 +11,7 @@ use riddle_diagnostics::Diagnostic;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::problem::{Problems, Result, failure, unloadable};
-use crate::workspace::{home, normalize};
+use crate::workspace::{home, normalize, relative};
 use crate::{GitReference, GitSource};
 
 /// Why `word` cannot be handed to git as a URL or the name of a revision.
@@ -163,6 +163,13 @@ impl GitSource {
     /// `URL?branch=main`
     pub fn describe(&self) -> String {
         format!("{}{}", self.url, self.query())
+    }
+
+    /// Makes a URL that is a relative path from directory `old` lead there from `new`.
+    pub fn rebase(&mut self, old: &Path, new: &Path) {
+        if let Some(path) = local_path(&self.url).filter(|path| path.is_relative()) {
+            self.url = relative(new, &normalize(&old.join(path))).to_string_lossy().into_owned();
+        }
     }
 
     fn query(&self) -> String {
