@@ -6,6 +6,7 @@
 //! - Nothing here knows of queries or the file system; a [`Host`] answers what macros ask.
 
 pub mod ast;
+pub mod dump;
 mod error;
 mod expand;
 mod file;
