@@ -8,7 +8,8 @@ use clap::{Args, ValueEnum};
 use riddle_base::{Database, Package};
 use riddle_diagnostics::Diagnostic;
 use riddle_driver::{
-    Artifact, Backend, BuildError, BuildOptions, CheckOptions, Checked, Memory, PackageSpec,
+    Artifact, Backend, BuildError, BuildOptions, Cache, CheckOptions, Checked, Memory, PackageSpec,
+    Product, Request,
 };
 
 use crate::report::{self, MessageFormat};
@@ -100,29 +101,37 @@ impl<'a> Session<'a> {
         Self { db, package, flags }
     }
 
-    /// Checks the file and prints the findings. Gives `None` if they include an error.
-    pub fn check(&self, needs_main: bool) -> Option<&'static Checked<'static>> {
-        let options = CheckOptions {
+    fn check_options(&self, needs_main: bool) -> CheckOptions {
+        CheckOptions {
             no_collector: self.flags.no_gc,
             explain_escapes: self.flags.explain_escapes,
             programs: Vec::from_iter(needs_main.then_some(self.package)),
             quiet: Vec::new(),
-        };
+        }
+    }
+
+    /// Checks the file, with no cache, and prints the findings. `None` if they include an error.
+    pub fn analyze(&self, needs_main: bool) -> Option<&'static Checked<'static>> {
         let checked =
-            &*Box::leak(Box::new(riddle_driver::check(self.db, &[self.package], &options)));
+            riddle_driver::check(self.db, &[self.package], &self.check_options(needs_main));
+        let checked = &*Box::leak(Box::new(checked));
         (self.report(&checked.diagnostics) == 0).then_some(checked)
     }
 
     /// Builds an executable at `output`, and returns the exit status.
     pub fn build(&self, output: &Path) -> i32 {
-        let Some(checked) = self.check(true) else { return 1 };
-        let Some(main) = riddle_hir::main_function(self.db, self.package) else { return 1 };
-        self.conclude(riddle_driver::build(
-            checked,
-            &Artifact::Executable(main),
-            &self.flags.build_options(),
-            output,
-        ))
+        let artifact = &Artifact::Executable(self.package.root(self.db));
+        self.make(Some(Product { artifact, options: &self.flags.build_options(), path: output }))
+    }
+
+    /// With no product it only checks. Returns the exit status.
+    pub fn make(&self, product: Option<Product<'_>>) -> i32 {
+        let (check, cache) = (&self.check_options(product.is_some()), &Cache::for_user());
+        let made = riddle_driver::make(
+            self.db,
+            &Request { packages: &[self.package], check, product, cache },
+        );
+        self.report(&made.diagnostics)
     }
 
     /// The exit status for `outcome`, after printing any error.

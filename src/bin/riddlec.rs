@@ -1,5 +1,6 @@
 //! The compiler.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
@@ -30,6 +31,9 @@ struct Arguments {
     /// Explain an error code, with a wrong and a right example
     #[arg(long, value_name = "CODE")]
     explain: Option<String>,
+    /// Print the time and memory that each stage takes
+    #[arg(long)]
+    time_passes: bool,
     /// Check every body of the standard library
     #[arg(long, hide = true, conflicts_with_all = ["file", "output"])]
     check_std: bool,
@@ -39,7 +43,14 @@ struct Arguments {
 
 fn main() {
     let arguments = Arguments::parse();
-    riddle_driver::run_tool(arguments.flags.jobs, || compile(&arguments))
+    if arguments.time_passes {
+        riddle_driver::start_timing();
+    }
+    riddle_driver::run_tool(arguments.flags.jobs, || {
+        let status = compile(&arguments);
+        _ = std::io::stderr().write_all(riddle_driver::timing_report().as_bytes());
+        status
+    })
 }
 
 fn compile(arguments: &Arguments) -> i32 {
@@ -56,12 +67,13 @@ fn compile(arguments: &Arguments) -> i32 {
     match (arguments.emit.or(wants_c.then_some(Stage::C)), output) {
         (Some(stage), _) => emit(&session, stage, arguments),
         (None, Some(output)) => session.build(output),
-        (None, None) => i32::from(session.check(false).is_none()),
+        (None, None) if arguments.check_std => i32::from(session.analyze(false).is_none()),
+        (None, None) => session.make(None),
     }
 }
 
 fn emit(session: &Session, stage: Stage, arguments: &Arguments) -> i32 {
-    let Some(checked) = session.check(arguments.emit.is_none()) else { return 1 };
+    let Some(checked) = session.analyze(arguments.emit.is_none()) else { return 1 };
     let options = arguments.flags.build_options();
     match (riddle_driver::emit(checked, session.package, stage, &options), &arguments.output) {
         (Ok(bytes), None) => report::print(bytes),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
 use crate::{DefId, Symbol};
@@ -81,6 +81,13 @@ impl dyn Db + '_ {
         })
     }
 
+    /// The file at `path`, whose text becomes data of the program, as with `include_str!`.
+    pub fn include(&self, path: &Path) -> File {
+        let file = self.file(path);
+        self.database().shared.included.lock().insert(file);
+        file
+    }
+
     /// The package that holds `def`.
     pub fn package_of(&self, def: DefId) -> Package {
         self.database().shared.packages.read()[&def.package_root()]
@@ -105,6 +112,7 @@ struct Shared {
     reader: Reader,
     hooks: Vec<Box<dyn Any + Send + Sync>>,
     files: Mutex<FxHashMap<PathBuf, File>>,
+    included: Mutex<FxHashSet<File>>,
     packages: RwLock<FxHashMap<DefId, Package>>,
 }
 
@@ -125,7 +133,13 @@ impl Database {
         hooks: Vec<Box<dyn Any + Send + Sync>>,
         on_event: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>,
     ) -> Self {
-        let shared = Shared { reader, hooks, files: Mutex::default(), packages: RwLock::default() };
+        let shared = Shared {
+            reader,
+            hooks,
+            files: Mutex::default(),
+            included: Mutex::default(),
+            packages: RwLock::default(),
+        };
         Self { storage: salsa::Storage::new(on_event), shared: Arc::new(shared) }
     }
 
@@ -159,6 +173,10 @@ impl Database {
     /// Every file that has been asked for, in no particular order.
     pub fn files(&self) -> Vec<File> {
         self.shared.files.lock().values().copied().collect()
+    }
+
+    pub fn is_included(&self, file: File) -> bool {
+        self.shared.included.lock().contains(&file)
     }
 
     /// Reads `file` again. Returns whether it changed.

@@ -1,6 +1,6 @@
 //! Process-wide interning, shared by every thread and never freed.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use bumpalo::Bump;
 use hashbrown::HashTable;
@@ -32,6 +32,41 @@ pub fn arena() -> &'static Bump {
 /// A quick hash of `value`, the same in every run.
 pub fn content_hash<T: Hash + ?Sized>(value: &T) -> u64 {
     FxBuildHasher.hash_one(value)
+}
+
+/// Like [`content_hash`], but mixed well enough to stand for `value` in symbols and on disk.
+pub fn strong_hash<T: Hash + ?Sized>(value: &T) -> u64 {
+    let mut hasher = Mixer(0);
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+struct Mixer(u64);
+
+impl Hasher for Mixer {
+    fn write(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(8) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            self.write_u64(u64::from_le_bytes(word));
+        }
+    }
+
+    /// Folds the two halves of a wide product, so that every bit bears on every other.
+    #[inline]
+    fn write_u64(&mut self, word: u64) {
+        let product = u128::from(self.0 ^ word ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
+        self.0 = (product as u64 ^ (product >> 64) as u64).wrapping_add(self.0.rotate_left(23));
+    }
+
+    #[inline]
+    fn write_usize(&mut self, word: usize) {
+        self.write_u64(word as u64);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
 }
 
 impl<T: ?Sized> Default for Interner<T> {

@@ -22,4 +22,7 @@ mod signature;
 mod slots;
 mod summary;
 
-pub use program::{Analysis, Options, Promotion, analyze};
+pub use program::{
+    Analysis, Coercion, DynamicCall, Options, Part, Promotion, analyze, analyze_part,
+};
+pub use summary::Summary;

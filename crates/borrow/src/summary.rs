@@ -55,6 +55,15 @@ impl Summary {
         Self(SUMMARIES.intern_slice(&flows))
     }
 
+    /// The flows as plain numbers, for storing.
+    pub fn to_pairs(self) -> Vec<(u32, u32)> {
+        self.flows().map(|flow| (flow.from.0, flow.to.0)).collect()
+    }
+
+    pub fn from_pairs(pairs: &[(u32, u32)]) -> Self {
+        Self::new(pairs.iter().map(|&(from, to)| Flow { from: Origin(from), to: Origin(to) }))
+    }
+
     pub(crate) fn flows(self) -> impl Iterator<Item = Flow> + Clone {
         self.0.iter().copied()
     }

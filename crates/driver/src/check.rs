@@ -7,7 +7,9 @@ use riddle_diagnostics::{Diagnostic, Location, Severity};
 use riddle_hir::LintLevel;
 use rustc_hash::FxHashSet;
 
+use crate::cache::earlier::Earlier;
 use crate::stages;
+use crate::timing::{is_timing, pass};
 
 #[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
@@ -28,6 +30,21 @@ pub struct Checked<'db> {
     pub diagnostics: Vec<Diagnostic>,
     /// `None` if a source could not be read.
     pub analysis: Option<riddle_borrow::Analysis<'db>>,
+    pub(crate) findings: Findings,
+}
+
+/// What each kind of check found, before lint levels are applied.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub in_items: Vec<Diagnostic>,
+    pub in_packages: Vec<Diagnostic>,
+    pub in_borrows: Vec<Diagnostic>,
+}
+
+impl CheckOptions {
+    pub(crate) fn borrow_options(&self) -> riddle_borrow::Options {
+        riddle_borrow::Options { gc: !self.no_collector }
+    }
 }
 
 impl Checked<'_> {
@@ -38,33 +55,83 @@ impl Checked<'_> {
 
 /// Checks `packages`, which include their dependencies but need not include `std`.
 pub fn check<'db>(db: &'db dyn Db, packages: &[Package], options: &CheckOptions) -> Checked<'db> {
-    let mut checked = Checked {
-        db,
-        packages: packages.to_vec(),
-        analysis: None,
-        diagnostics: unreadable_roots(db, packages),
-    };
-    if checked.has_errors() {
-        return checked;
+    check_against(db, packages, options, &Earlier::default())
+}
+
+/// Takes the summaries of `std` from `earlier`.
+pub(crate) fn check_against<'db>(
+    db: &'db dyn Db,
+    packages: &[Package],
+    options: &CheckOptions,
+    earlier: &Earlier<'_>,
+) -> Checked<'db> {
+    let (diagnostics, mut findings) = (unreadable_roots(db, packages), Findings::default());
+    if !diagnostics.is_empty() {
+        return Checked { db, packages: packages.to_vec(), diagnostics, analysis: None, findings };
     }
-    riddle_hir::preload(db, &[packages, &[crate::std_package(db)]].concat());
-    riddle_hir::preload(db, &[packages, &[crate::std_package(db)]].concat());
-    let items =
-        par_map(db, packages, |db, &package| riddle_hir::package_items(db, package).to_vec());
-    let mut found = par_map(db, &items.concat(), |db, &def| item_diagnostics(db, def)).concat();
-    for &package in packages {
-        stages::check_package(db, package, &mut found);
-    }
+    let items = pass("parse", || {
+        riddle_hir::preload(db, &[packages, &[crate::std_package(db)]].concat());
+        par_map(db, packages, |db, &package| riddle_hir::package_items(db, package).to_vec())
+            .concat()
+    });
+    findings.in_items = check_items(db, &items);
+    findings.in_packages = check_packages(db, packages);
     // After a fault of the compiler's own, another would only hide what has been found.
-    if !crate::process::has_panicked() {
-        let analysis = riddle_borrow::analyze(
-            db,
-            packages,
-            riddle_borrow::Options { gc: !options.no_collector },
-        );
-        found.extend(analysis.diagnostics(db, options.explain_escapes));
-        checked.analysis = Some(analysis);
+    let analysis = (!crate::process::has_panicked()).then(|| {
+        let (analysis, found) =
+            pass("borrows and escapes", || check_borrows(db, packages, &items, options, earlier));
+        findings.in_borrows = found;
+        analysis
+    });
+    let diagnostics = conclude(db, &findings, options);
+    Checked { db, packages: packages.to_vec(), diagnostics, analysis, findings }
+}
+
+pub(crate) fn check_items(db: &dyn Db, items: &[DefId]) -> Vec<Diagnostic> {
+    // An item normally goes through all these stages at once, while it is in the processor's cache.
+    let stages = if is_timing() { stages::TIMED } else { &[] };
+    for &(name, run) in stages {
+        pass(name, || {
+            par_map(db, items, |db, &def| riddle_hir::has_body(db, def).then(|| run(db, def)))
+        });
     }
+    pass("check items", || par_map(db, items, |db, &def| item_diagnostics(db, def)).concat())
+}
+
+pub(crate) fn check_packages(db: &dyn Db, packages: &[Package]) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    pass("lints", || {
+        packages.iter().for_each(|&package| stages::check_package(db, package, &mut found))
+    });
+    found
+}
+
+/// Stored summaries have lost their causes, so whatever there is to report is found without them.
+fn check_borrows<'db>(
+    db: &'db dyn Db,
+    packages: &[Package],
+    items: &[DefId],
+    options: &CheckOptions,
+    earlier: &Earlier<'_>,
+) -> (riddle_borrow::Analysis<'db>, Vec<Diagnostic>) {
+    if let Some(analysis) = earlier.analyze(db, items, options.borrow_options())
+        && let found = analysis.diagnostics(db, options.explain_escapes)
+        && (found.is_empty() || earlier.is_empty())
+    {
+        return (analysis, found);
+    }
+    let analysis = riddle_borrow::analyze(db, packages, options.borrow_options());
+    let found = analysis.diagnostics(db, options.explain_escapes);
+    (analysis, found)
+}
+
+/// The diagnostics to show, in source order.
+pub(crate) fn conclude(
+    db: &dyn Db,
+    findings: &Findings,
+    options: &CheckOptions,
+) -> Vec<Diagnostic> {
+    let mut found = [&findings.in_items[..], &findings.in_packages, &findings.in_borrows].concat();
     if !found.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.code.is_none()) {
         found.extend(options.programs.iter().filter_map(|&package| missing_main(db, package)));
     }
@@ -72,8 +139,7 @@ pub fn check<'db>(db: &'db dyn Db, packages: &[Package], options: &CheckOptions)
         let site = diagnostic.lint.and(primary_site(diagnostic));
         site.is_none_or(|site| !options.quiet.contains(&db.package_of(site.owner)))
     });
-    checked.diagnostics = settle(db, found);
-    checked
+    settle(db, found)
 }
 
 fn unreadable_roots(db: &dyn Db, packages: &[Package]) -> Vec<Diagnostic> {

@@ -1,13 +1,12 @@
 //! `--emit`: one stage of the compiler, as text or as a file.
 
-use std::fs;
-
 use riddle_base::Package;
 use riddle_codegen::{c, cranelift, llvm};
 use riddle_lir::Unit;
 
-use crate::build::{Generator, link_command, lower, single_object};
-use crate::{Artifact, Backend, BuildError, BuildOptions, Checked, scratch};
+use crate::build::{Generator, Outside, link_command, lower, single_object};
+use crate::cache::earlier::Earlier;
+use crate::{Artifact, Backend, BuildError, BuildOptions, Checked};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Stage {
@@ -37,9 +36,13 @@ pub fn emit(
     let options = &BuildOptions { backend, ..options.clone() };
     let generator = Generator { db, options };
     let unit = || -> Result<Unit, BuildError> {
-        let artifact = riddle_hir::main_function(db, package)
-            .map_or(Artifact::StaticLibrary, Artifact::Executable);
-        let whole = lower(checked, &artifact, options)?.split(usize::MAX).pop();
+        let roots =
+            Artifact::Executable(package.root(db)).roots(db, &Outside::of(db, &checked.packages));
+        let analysis = checked.analysis.as_ref().ok_or(BuildError::Rejected(Vec::new()))?;
+        let whole = lower(db, &roots, analysis, options, &Earlier::default())?
+            .program
+            .split(usize::MAX)
+            .pop();
         Ok(whole.unwrap_or(Unit {
             name: "empty".to_owned(),
             functions: Vec::new(),
@@ -66,11 +69,7 @@ pub fn emit(
                 "/* Get the runtime with `riddlec --emit runtime -o .`, and then build with:\n *   {command}\n */\n{source}"
             )
         }
-        Stage::Obj => {
-            let directory = scratch()?;
-            let object = single_object(db, &unit()?, options, directory.path())?;
-            return fs::read(&object).map_err(BuildError::writing(&object));
-        }
+        Stage::Obj => return single_object(db, &unit()?, options),
     };
     Ok(text.into_bytes())
 }

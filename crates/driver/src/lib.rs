@@ -6,18 +6,24 @@
 //! - An output file is replaced in one step or not at all.
 
 mod build;
+mod cache;
 mod check;
 mod database;
 mod emit;
+mod make;
 mod output;
 mod process;
 mod sources;
 mod stages;
+mod timing;
 
-pub use build::{Artifact, Backend, BuildError, BuildOptions, Memory, build};
+pub use build::{Artifact, Backend, BuildError, BuildOptions, Memory};
+pub use cache::Cache;
 pub use check::{CheckOptions, Checked, check, item_diagnostics, settle};
 pub use database::{PackageSpec, TARGET_TRIPLE, add_package, new_database, std_package};
 pub use emit::{Stage, emit};
+pub use make::{Effort, Made, Product, Request, make};
 pub use output::{refuse_source, scratch, write_output};
 pub use process::{STACK_BYTES, run_tool};
 pub use sources::{STD_ROOT, read_source};
+pub use timing::{start_timing, timing_report};

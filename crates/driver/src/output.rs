@@ -1,13 +1,14 @@
 //! Writes output files without ever leaving a partial one.
 
-use std::os::unix::fs::MetadataExt;
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::{fs, io};
 
 use riddle_base::Db;
 use tempfile::TempDir;
 
-use crate::{BuildError, BuildOptions, Memory};
+use crate::{BuildError, BuildOptions};
 
 /// A directory for intermediate files, which goes away with its handle.
 pub fn scratch() -> Result<TempDir, BuildError> {
@@ -43,6 +44,13 @@ pub fn write_output(path: &Path, contents: &[u8]) -> Result<(), BuildError> {
     replace(path, |temporary| fs::write(temporary, contents).map_err(BuildError::writing(path)))
 }
 
+pub(crate) fn write_executable(path: &Path, contents: &[u8]) -> Result<(), BuildError> {
+    replace(path, |temporary| {
+        let file = fs::File::options().write(true).create_new(true).mode(0o777).open(temporary);
+        file.and_then(|mut file| file.write_all(contents)).map_err(BuildError::writing(path))
+    })
+}
+
 /// Fails if writing to `path` would destroy a file that the program is made from.
 pub fn refuse_source(db: &dyn Db, options: &BuildOptions, path: &Path) -> Result<(), BuildError> {
     let identity = |path: &Path| {
@@ -50,9 +58,7 @@ pub fn refuse_source(db: &dyn Db, options: &BuildOptions, path: &Path) -> Result
     };
     let Some(output) = identity(path) else { return Ok(()) };
     let files = db.database().files();
-    let runtime = if let Memory::Custom(source) = &options.memory { Some(source) } else { None };
-    let c_sources = options.c_sources.iter().chain(runtime).map(AsRef::as_ref);
-    let mut sources = files.iter().map(|file| file.path(db)).chain(c_sources);
+    let mut sources = files.iter().map(|file| file.path(db)).chain(options.c_files());
     if sources.any(|source| identity(source) == Some(output)) {
         return Err(BuildError::OverwritesSource(path.to_owned()));
     }

@@ -56,3 +56,12 @@ fn read_file(path: &Path) -> Result<Cow<'static, str>, String> {
         format!("line {} is not UTF-8", valid.split(|&byte| byte == b'\n').count())
     })
 }
+
+/// Where `std` is read from, unless it is inside the compiler.
+pub(crate) fn std_directory() -> Option<&'static Path> {
+    if let Library::Directory(directory) = &*LIBRARY { Some(directory) } else { None }
+}
+
+pub(crate) fn is_embedded(path: &Path) -> bool {
+    std_directory().is_none() && path.starts_with(STD_ROOT)
+}

@@ -34,3 +34,12 @@ pub(crate) fn check_package(db: &dyn Db, package: Package, found: &mut Vec<Diagn
     found.extend(riddle_hir::package_lints(db, package).iter().cloned());
     found.extend(riddle_types::check_package(db, package));
 }
+
+type BodyStage = fn(&dyn Db, DefId);
+
+/// The stages of a body that `--time-passes` shows apart.
+pub(crate) const TIMED: &[(&str, BodyStage)] = &[
+    ("expand and resolve", |db, def| _ = riddle_hir::body(db, def)),
+    ("infer types", |db, def| _ = riddle_infer::diagnostics(db, def)),
+    ("build MIR", |db, def| _ = riddle_mir::diagnostics(db, def)),
+];

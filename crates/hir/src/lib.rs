@@ -8,6 +8,7 @@
 
 mod attrs;
 mod body;
+mod fingerprint;
 mod index;
 mod item;
 mod lang;
@@ -22,6 +23,7 @@ mod types;
 
 pub use attrs::*;
 pub use body::*;
+pub use fingerprint::{Fingerprint, fingerprint, has_sealed_body};
 pub use index::*;
 pub use item::*;
 pub use lang::*;

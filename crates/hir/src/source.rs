@@ -73,7 +73,7 @@ impl Host for FileHost<'_> {
     }
 
     fn read(&self, path: &Path) -> Result<&str, String> {
-        self.db.file(path).contents(self.db).as_deref().map_err(Clone::clone)
+        self.db.include(path).contents(self.db).as_deref().map_err(Clone::clone)
     }
 }
 

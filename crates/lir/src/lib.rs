@@ -36,6 +36,6 @@ pub use op::{
 };
 pub use opt::{Consumer, Context, Optimized, optimize};
 pub use pieces::Piece;
-pub use program::{Definition, Item, Placement, Program};
+pub use program::{Definition, Inlining, Item, Placement, Program};
 pub use ssa::{Variable, Variables};
 pub use unit::{Data, DataKind, Declaration, Declared, Linkage, Relocation, Target, Unit};

@@ -16,6 +16,17 @@ pub struct Program {
     pub definitions: Vec<Definition>,
     /// What C code or the runtime defines.
     pub imports: FxHashMap<Symbol, Declared>,
+    /// The Riddle functions that other objects define.
+    pub prebuilt: FxHashMap<Symbol, FunctionFlags>,
+}
+
+/// What the optimiser did with one function.
+pub struct Inlining {
+    pub function: Symbol,
+    /// The callees whose bodies it took. Its code depends on no other function's body.
+    pub inlined: Vec<Symbol>,
+    /// Whether most callers would take its own body.
+    pub is_small: bool,
 }
 
 pub struct Definition {
@@ -52,6 +63,12 @@ impl Item {
             Item::Function(function) => function.linkage,
             Item::Data(data) => data.linkage,
         }
+    }
+
+    /// Keeps it in the program, under a name that other objects can use.
+    pub fn export(&mut self) {
+        let (Item::Function(Function { linkage, .. }) | Item::Data(Data { linkage, .. })) = self;
+        *linkage = Linkage::Export;
     }
 
     /// Visits the symbols that this names, perhaps more than once.
@@ -112,16 +129,18 @@ impl Graph {
 impl Program {
     /// Optimises every function, callees first, makes it legal, and drops what is no longer used.
     /// The result does not depend on the number of threads.
-    pub fn optimize(&mut self, consumer: Consumer) {
+    pub fn optimize(&mut self, consumer: Consumer) -> Vec<Inlining> {
         let graph = Graph::new(&self.definitions);
         let flags = self.definitions.iter().filter_map(|definition| match &definition.item {
             Item::Function(function) => Some((function.symbol, function.signature.flags)),
             Item::Data(_) => None,
         });
-        let flags: FxHashMap<Symbol, FunctionFlags> = flags.collect();
+        let flags: FxHashMap<Symbol, FunctionFlags> = flags.chain(self.prebuilt.clone()).collect();
         let schedule =
             Schedule::new(std::mem::take(&mut self.definitions), &graph, &flags, consumer);
         schedule.run();
+        let inlining = schedule.nodes.iter().filter_map(|node| Some(node.output.get()?.inlining()));
+        let inlining = inlining.collect();
         self.definitions = schedule.finish();
         self.remove_unused();
         let context = FlagsOnly { flags: &flags, consumer };
@@ -133,9 +152,11 @@ impl Program {
         };
         self.definitions =
             std::mem::take(&mut self.definitions).into_par_iter().map(legal).collect();
+        inlining
     }
 
-    fn remove_unused(&mut self) {
+    /// Drops what no export reaches.
+    pub fn remove_unused(&mut self) {
         let mut used = vec![false; self.definitions.len()];
         Graph::new(&self.definitions)
             .components

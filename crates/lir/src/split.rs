@@ -38,7 +38,7 @@ impl Program {
     /// Units of about `unit_weight` values each, or one unit for a smaller program. What only one
     /// unit names becomes local to it.
     pub fn split(self, unit_weight: usize) -> Vec<Unit> {
-        let Program { mut definitions, imports } = self;
+        let Program { mut definitions, imports, prebuilt } = self;
         let graph = Graph::new(&definitions);
         let (count, owners) = assign(&definitions, &graph, unit_weight);
         let mut members = vec![Vec::new(); count];
@@ -67,7 +67,8 @@ impl Program {
                         let kind = defined.map(|node| definitions[node].item.declared());
                         let kind = kind.or_else(|| imports.get(&symbol).cloned());
                         let kind = kind.unwrap_or_else(|| support_function(item, symbol));
-                        declarations.push(Declaration { symbol, kind, foreign: defined.is_none() });
+                        let foreign = defined.is_none() && !prebuilt.contains_key(&symbol);
+                        declarations.push(Declaration { symbol, kind, foreign });
                     }
                 });
             }

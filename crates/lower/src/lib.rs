@@ -19,4 +19,4 @@ mod repr;
 
 pub use c::{exports, signature_diagnostics};
 pub use constant::{const_diagnostics, eval_const};
-pub use program::{Entry, Options, Roots, lower_program};
+pub use program::{Entry, Extent, Options, Origin, Roots, lower_program};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use riddle_base::{Db, DefId, PackageKind, Symbol, par_map};
 use riddle_borrow::Analysis;
 use riddle_diagnostics::Diagnostic;
-use riddle_lir::{Definition, Item, Linkage, Placement, Program};
+use riddle_lir::{Definition, FunctionFlags, Item, Linkage, Placement, Program};
 use riddle_mono::{Instance, InstanceKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,18 +36,47 @@ pub struct Roots {
     pub exports: Vec<DefId>,
 }
 
-/// The unoptimised program. Checking must have found no error in what the roots reach; the errors
+/// How much to lower when some of the program has been compiled before.
+#[derive(Clone, Copy)]
+pub struct Extent<'a> {
+    /// Functions to lower whether or not the roots reach them. They are exported.
+    pub functions: &'a [Origin],
+    /// The flags of a function that is already compiled, and need only be named.
+    pub prebuilt: &'a dyn Fn(Instance) -> Option<FunctionFlags>,
+}
+
+impl Extent<'_> {
+    pub const WHOLE: Extent<'static> = Extent { functions: &[], prebuilt: &|_| None };
+}
+
+/// What a function of the program is made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub instance: Instance,
+    /// It is the entry through which C calls the instance.
+    pub is_callback: bool,
+}
+
+/// The unoptimised program, and where its functions come from. Checking must have found no error in what the roots reach; the errors
 /// that come back are those that only show in an instance, such as a constant that overflows.
 pub fn lower_program(
     db: &dyn Db,
     roots: &Roots,
     analysis: &Analysis,
     options: Options,
-) -> Result<Program, Vec<Diagnostic>> {
+    extent: Extent<'_>,
+) -> Result<(Program, FxHashMap<Symbol, Origin>), Vec<Diagnostic>> {
     let mut walk = Walk::default();
+    let mut needs = Needs::default();
+    let global = |&Origin { instance, is_callback }: &Origin| match is_callback {
+        true => needs.global(db, Global::CEntry(instance)),
+        false => needs.global(db, Global::Function(instance)),
+    };
+    let exported: FxHashSet<Symbol> = extent.functions.iter().map(global).collect();
+    walk.add(Lowered { definitions: Vec::new(), needs });
     walk.add_roots(db, roots, options);
     while !walk.pending.is_empty() {
-        let wave = std::mem::take(&mut walk.pending);
+        let wave = walk.next_wave(&exported, extent);
         let lowered = par_map(db, &wave, |db, &global| {
             let mut needs = Needs::default();
             let item = lower_global(db, global, analysis, options, &mut needs);
@@ -55,7 +84,9 @@ pub fn lower_program(
         });
         lowered.into_iter().for_each(|lowered| walk.add(lowered));
     }
-    if walk.failed { Err(walk.errors) } else { Ok(walk.program) }
+    let items = walk.program.definitions.iter_mut().map(|definition| &mut definition.item);
+    items.filter(|item| exported.contains(&item.symbol())).for_each(Item::export);
+    if walk.failed { Err(walk.errors) } else { Ok((walk.program, walk.origins)) }
 }
 
 fn lower_global(
@@ -126,12 +157,31 @@ struct Walk {
     /// The globals that have been asked for, and the definitions that have been added.
     requested: FxHashSet<Symbol>,
     defined: FxHashSet<Symbol>,
-    pending: Vec<Global>,
+    pending: Vec<(Symbol, Global)>,
+    origins: FxHashMap<Symbol, Origin>,
     errors: Vec<Diagnostic>,
     failed: bool,
 }
 
 impl Walk {
+    /// Takes the pending globals, less the functions that are compiled already.
+    fn next_wave(&mut self, exported: &FxHashSet<Symbol>, extent: Extent<'_>) -> Vec<Global> {
+        let mut wave = Vec::with_capacity(self.pending.len());
+        for (symbol, global) in self.pending.drain(..) {
+            if let Global::Function(instance) | Global::CEntry(instance) = global {
+                let is_callback = matches!(global, Global::CEntry(_));
+                let may_skip = !is_callback && !exported.contains(&symbol);
+                if let Some(flags) = (extent.prebuilt)(instance).filter(|_| may_skip) {
+                    self.program.prebuilt.insert(symbol, flags);
+                    continue;
+                }
+                self.origins.insert(symbol, Origin { instance, is_callback });
+            }
+            wave.push(global);
+        }
+        wave
+    }
+
     fn add_roots(&mut self, db: &dyn Db, roots: &Roots, options: Options) {
         let mut exported: FxHashMap<Symbol, Option<DefId>> = FxHashMap::default();
         let mut needs = Needs::default();
@@ -170,7 +220,7 @@ impl Walk {
                 .push(Definition { item: Item::Data(Arc::unwrap_or_clone(data)), placement });
         }
         let unseen = needs.globals.into_iter().filter(|&(symbol, _)| self.requested.insert(symbol));
-        self.pending.extend(unseen.map(|(_, global)| global));
+        self.pending.extend(unseen);
         for (symbol, declared) in needs.imports {
             self.program.imports.entry(symbol).or_insert(declared);
         }

@@ -53,11 +53,21 @@ struct Walk {
 
 /// Works on every thread, so call it outside queries.
 pub fn instance_graph(db: &dyn Db, roots: &[Instance]) -> InstanceGraph {
+    partial_graph(db, roots, &|_| true)
+}
+
+/// Like [`instance_graph`], but leaves out the instances that are not `wanted`, unless they are roots.
+pub fn partial_graph(
+    db: &dyn Db,
+    roots: &[Instance],
+    wanted: &(dyn Fn(Instance) -> bool + Sync),
+) -> InstanceGraph {
     let mut walk = Walk::default();
     walk.instances.extend(roots);
     walk.origins.resize(walk.instances.len(), Origin::default());
     walk.next_level.extend(0..walk.instances.len() as u32);
-    let diagnostics = walk.run(db).err().map(|index| walk.endless(db, index)).into_iter().collect();
+    let diagnostics =
+        walk.run(db, wanted).err().map(|index| walk.endless(db, index)).into_iter().collect();
     let edges = Buckets::new(walk.instances.len(), walk.edges.iter().copied());
     InstanceGraph { instances: walk.instances, edges, diagnostics }
 }
@@ -88,7 +98,7 @@ fn size(instance: Instance) -> u64 {
 
 impl Walk {
     /// The error is the position of an instance that has grown past the limit.
-    fn run(&mut self, db: &dyn Db) -> Result<(), u32> {
+    fn run(&mut self, db: &dyn Db, wanted: &(dyn Fn(Instance) -> bool + Sync)) -> Result<(), u32> {
         loop {
             let mut level = std::mem::take(&mut self.next_level);
             if level.is_empty() {
@@ -96,7 +106,11 @@ impl Walk {
                 level.push(suspect);
             }
             let instances = &self.instances;
-            let named = par_map(db, &level, |db, &index| successors(db, instances[index as usize]));
+            let named = par_map(db, &level, |db, &index| {
+                let mut named = successors(db, instances[index as usize]);
+                named.retain(|&(instance, _)| wanted(instance));
+                named
+            });
             for (parent, named) in level.into_iter().zip(named) {
                 named
                     .into_iter()

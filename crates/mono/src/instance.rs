@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use riddle_base::intern::{Interner, content_hash};
+use riddle_base::intern::{Interner, strong_hash};
 use riddle_base::{DefId, DefKind};
 use riddle_types::{Args, ClosureKind, Fold, ParamEnv, Ty};
 
@@ -66,7 +66,7 @@ impl Instance {
     /// `env` is kept only if `args` hold type parameters.
     pub fn new(kind: InstanceKind, args: Args, env: ParamEnv) -> Self {
         let env = if args.has_params() { env.revealed() } else { ParamEnv::CONCRETE };
-        let hash = content_hash(&(kind, args, env));
+        let hash = strong_hash(&(kind, args, env));
         let data = InstanceData { hash, kind, args, env };
         Self(INSTANCES.intern(
             hash,

@@ -18,7 +18,7 @@ mod shim;
 mod vtable;
 
 pub use body::{InstanceBody, Links, body, generic_body};
-pub use graph::{InstanceGraph, instance_graph, successors};
+pub use graph::{InstanceGraph, instance_graph, partial_graph, successors};
 pub use instance::{Instance, InstanceKind};
 pub use layout::{FieldLayout, Layout, MAX_SIZE, Niche, Tag, VariantLayout, layout, unsized_tail};
 pub use mangle::{describe, symbol, vtable_symbol};

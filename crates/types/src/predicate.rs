@@ -1,6 +1,6 @@
 //! Statements about types, and the sets of them that generic code may assume.
 
-use riddle_base::intern::{Interner, content_hash};
+use riddle_base::intern::{Interner, strong_hash};
 use riddle_base::{DefId, Site};
 
 use crate::{Args, Ty};
@@ -93,7 +93,7 @@ impl ParamEnv {
         if predicates.is_empty() {
             return if reveals { Self::CONCRETE } else { Self::EMPTY };
         }
-        let hash = content_hash(&(predicates, reveals));
+        let hash = strong_hash(&(predicates, reveals));
         Self(ENVS.intern(
             hash,
             |known| known.predicates == predicates && known.reveals == reveals,

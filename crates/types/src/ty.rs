@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::sync::OnceLock;
 
-use riddle_base::intern::{Interner, content_hash};
+use riddle_base::intern::{Interner, strong_hash};
 use riddle_base::{DefId, Symbol};
 use riddle_hir::Mutability;
 use smallvec::SmallVec;
@@ -239,7 +239,7 @@ impl TyKind {
 
 impl Ty {
     pub fn new(kind: TyKind) -> Ty {
-        let hash = content_hash(&kind);
+        let hash = strong_hash(&kind);
         Ty(TYPES.intern(
             hash,
             |known| known.kind == kind,

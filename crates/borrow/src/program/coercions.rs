@@ -1,11 +1,13 @@
 //! What the program turns into each `dyn` type and each function pointer type.
 
 use indexmap::IndexMap;
-use riddle_base::{Db, Site, par_map};
-use riddle_mono::Instance;
+use riddle_base::{Db, Site, Span, par_map};
+use riddle_hir::{LangItem, lang_item};
+use riddle_mono::{Instance, Vtable};
 use riddle_types::{Args, Ty};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Coercion;
 use crate::body::reified;
 
 /// Each source, with the first place that coerces it.
@@ -18,7 +20,8 @@ pub struct Coercions {
 }
 
 impl Coercions {
-    pub fn gather(db: &dyn Db, instances: &[Instance]) -> Self {
+    /// Those of `instances`, and `settled`, whose places are not known.
+    pub fn gather(db: &dyn Db, instances: &[Instance], settled: &[Coercion]) -> Self {
         let coerces = par_map(db, instances, |db, &instance| {
             let links = riddle_mono::body(db, instance).map(|body| body.links);
             let erases = links.is_some_and(|it| !it.vtables.is_empty() || !it.upcasts.is_empty());
@@ -40,6 +43,18 @@ impl Coercions {
                     .or_insert(body.mir.site(span));
             }
             upcasts.extend_from_slice(&body.links.upcasts);
+        }
+        let nowhere = Span::default().within(lang_item(db, LangItem::Sized));
+        for &coercion in settled {
+            match coercion {
+                Coercion::Erase(Vtable { concrete, object }) => {
+                    found.objects.entry(object).or_default().entry(concrete).or_insert(nowhere);
+                }
+                Coercion::Upcast(from, to) => upcasts.push((from, to)),
+                Coercion::Reify(sig, function) => {
+                    found.pointers.entry(sig).or_default().entry(function).or_insert(nowhere);
+                }
+            }
         }
         while upcasts.iter().filter(|&&(from, to)| found.upcast(from, to)).count() > 0 {}
         found

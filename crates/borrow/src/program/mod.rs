@@ -3,18 +3,21 @@
 mod coercions;
 mod collectable;
 mod dynamic;
+mod partial;
 mod solve;
 
 use riddle_base::{Db, DefId, Package, PackageKind, par_map};
 use riddle_hir::{anon_consts, has_body, package_items};
 use riddle_mir::{Local, Place, ProjectionKind};
-use riddle_mono::{Instance, InstanceGraph, InstanceKind, identity, instance_graph};
+use riddle_mono::{Instance, InstanceGraph, InstanceKind, identity, partial_graph};
 use rustc_hash::FxHashMap;
 
 use crate::body::{self, Escape, Verdict};
 pub use coercions::Coercions;
 pub use collectable::Obstacle;
 pub use dynamic::Dispatch;
+use partial::Affected;
+pub use partial::{Coercion, DynamicCall, Part};
 pub use solve::{Rule, Solution};
 
 #[derive(Clone, Copy, Debug)]
@@ -57,12 +60,30 @@ pub struct Analysis<'db> {
 pub fn analyze<'db>(db: &'db dyn Db, packages: &[Package], options: Options) -> Analysis<'db> {
     let items: Vec<DefId> =
         packages.iter().flat_map(|&it| package_items(db, it)).copied().collect();
-    let roots = par_map(db, &items, |db, &item| bodies_of(db, item)).concat();
-    let graph = instance_graph(db, &roots);
+    run(db, &Part::whole(&items), options).0
+}
+
+/// `None` if the earlier findings about the rest of the program may no longer hold.
+pub fn analyze_part<'db>(
+    db: &'db dyn Db,
+    part: &Part<'_>,
+    options: Options,
+) -> Option<Analysis<'db>> {
+    let (analysis, affected) = run(db, part, options);
+    affected.is_unchanged(db, part, &analysis).then_some(analysis)
+}
+
+fn run<'db>(db: &'db dyn Db, part: &Part<'_>, options: Options) -> (Analysis<'db>, Affected) {
+    let roots = par_map(db, part.items, |db, &item| bodies_of(db, item)).concat();
+    let is_open = |instance| (part.settled)(instance).is_none();
+    let graph = partial_graph(db, &[&roots, part.instances].concat(), &is_open);
     let usable = if graph.diagnostics.is_empty() { graph.instances.len() } else { 0 };
     let instances: Vec<Instance> = graph.instances.iter().take(usable).copied().collect();
-    let coercions = Coercions::gather(db, &instances);
-    let solution = Solution::solve(db, &instances, roots.len(), &coercions);
+    let coercions = Coercions::gather(db, &instances, part.coercions);
+    let affected = Affected::new(db, part, &instances);
+    let calls = affected.calls(part).into_iter().map(|(call, _)| call.target());
+    let targets = instances.iter().copied().map(body::Target::Instance).chain(calls);
+    let solution = Solution::solve(db, targets.collect(), roots.len(), &coercions, part.settled);
 
     let positions: Vec<usize> = (0..instances.len()).collect();
     let has_findings = par_map(db, &positions, |db, &index| {
@@ -80,7 +101,7 @@ pub fn analyze<'db>(db: &'db dyn Db, packages: &[Package], options: Options) -> 
             (instances[index], analysis.promote(db, instances[index], verdict))
         })
         .collect();
-    analysis
+    (analysis, affected)
 }
 
 /// The instances by which the code of one item is checked, used or not.

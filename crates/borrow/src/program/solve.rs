@@ -59,20 +59,22 @@ fn is_declared(instance: Instance) -> bool {
 impl Solution {
     pub fn solve(
         db: &dyn Db,
-        instances: &[Instance],
+        targets: IndexSet<Target, FxBuildHasher>,
         root_count: usize,
         coercions: &Coercions,
+        settled: &(dyn Fn(Instance) -> Option<Summary> + Sync),
     ) -> Self {
-        let mut solution = Self {
-            targets: instances.iter().copied().map(Target::Instance).collect(),
-            rules: Vec::new(),
-            summaries: Vec::new(),
-            needs: Buckets::default(),
-        };
+        let mut solution =
+            Self { targets, rules: Vec::new(), summaries: Vec::new(), needs: Buckets::default() };
         while solution.rules.len() < solution.targets.len() {
             let wave: Vec<usize> = (solution.rules.len()..solution.targets.len()).collect();
             let targets = &solution.targets;
             let found = par_map(db, &wave, |db, &index| {
+                if let Target::Instance(instance) = targets[index]
+                    && let Some(summary) = settled(instance).filter(|_| index >= root_count)
+                {
+                    return (Rule::Fixed(summary), Vec::new());
+                }
                 let (rule, needs) = rule_of(db, targets[index], index < root_count, coercions);
                 let known = |target| targets.get_index_of(&target).ok_or(target);
                 (rule, needs.into_iter().map(known).collect::<Vec<_>>())

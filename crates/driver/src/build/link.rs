@@ -6,13 +6,50 @@ use std::process::Command;
 
 use riddle_runtime::{ARCHIVE_NAME, SYSTEM_LIBRARIES};
 
-use super::toolchain::{argument, c_compiler, run};
-use super::{Artifact, BuildError, BuildOptions};
+use super::objects::compile_c_files;
+use super::toolchain::{argument, c_compiler, is_c_compiler_named, run};
+use super::{Artifact, Backend, BuildError, BuildOptions, Object};
+use crate::{Product, output};
 
-pub(super) fn link(
-    artifact: &Artifact,
+/// With `is_layered`, a definition in one object replaces those in the objects after it.
+pub(crate) fn link(
+    product: Product<'_>,
+    objects: &[Object],
+    is_layered: bool,
+) -> Result<(), BuildError> {
+    if let Some(image) = link_in_process(product, objects) {
+        return output::write_executable(product.path, &image);
+    }
+    let scratch = output::scratch()?;
+    let mut paths = compile_c_files(product.options, scratch.path())?;
+    for (index, object) in objects.iter().enumerate() {
+        let path = scratch.path().join(format!("unit{index}.o"));
+        fs::write(&path, &object.bytes).map_err(BuildError::writing(&path))?;
+        paths.push(path);
+    }
+    output::replace(product.path, |temporary| {
+        link_with_tools(product, paths, is_layered, scratch.path(), temporary)
+    })
+}
+
+/// `None` leaves it to the system's linker, which also words any error.
+fn link_in_process(product: Product<'_>, objects: &[Object]) -> Option<Vec<u8>> {
+    let Product { artifact, options, .. } = product;
+    let is_plain = artifact.is_program()
+        && options.backend == Backend::Cranelift
+        && options.is_self_contained();
+    if !is_plain || is_c_compiler_named() {
+        return None;
+    }
+    let inputs =
+        objects.iter().map(|object| &object.bytes[..]).chain([options.memory.runtime().archive()]);
+    riddle_link::link(&inputs.collect::<Vec<_>>()).ok()
+}
+
+fn link_with_tools(
+    Product { artifact, options, .. }: Product<'_>,
     objects: Vec<PathBuf>,
-    options: &BuildOptions,
+    is_layered: bool,
     scratch: &Path,
     output: &Path,
 ) -> Result<(), BuildError> {
@@ -27,6 +64,7 @@ pub(super) fn link(
     fs::write(&archive, runtime).map_err(BuildError::writing(&archive))?;
     let mut command = c_compiler();
     command.args((*artifact == Artifact::SharedLibrary).then_some("-shared"));
+    command.args(is_layered.then_some("-Wl,--allow-multiple-definition"));
     command.args(objects).arg(archive).arg("-o").arg(argument(output));
     for directory in &options.library_directories {
         command.arg("-L").arg(argument(directory));

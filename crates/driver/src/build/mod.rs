@@ -1,6 +1,7 @@
 //! From a checked program to an executable or a library.
 
 mod link;
+mod lowering;
 mod objects;
 mod toolchain;
 
@@ -9,13 +10,12 @@ use std::path::{Path, PathBuf};
 
 use riddle_base::DefId;
 use riddle_diagnostics::{Diagnostic, Severity};
-use riddle_lir::{Consumer, Program};
-use riddle_lower::{Entry, Roots};
 use riddle_runtime::Runtime;
 
-pub(crate) use self::link::link_command;
-pub(crate) use self::objects::{Generator, single_object};
-use crate::{Checked, output};
+pub(crate) use self::link::{link, link_command};
+pub(crate) use self::lowering::{Lowered, Outside, lower};
+pub(crate) use self::objects::{Generator, Object, compile, single_object};
+pub(crate) use self::toolchain::tool_identity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Backend {
@@ -73,17 +73,40 @@ impl BuildOptions {
             library_directories: Vec::new(),
         }
     }
+
+    pub(crate) fn for_artifact(&self, artifact: &Artifact) -> Self {
+        let position_independent = self.position_independent || !artifact.is_program();
+        Self { position_independent, ..self.clone() }
+    }
+
+    /// The C files to compile, a custom runtime among them.
+    pub(crate) fn c_files(&self) -> impl Iterator<Item = &Path> {
+        let runtime = if let Memory::Custom(path) = &self.memory { Some(path) } else { None };
+        self.c_sources.iter().chain(runtime).map(PathBuf::as_path)
+    }
+
+    /// Whether the program links nothing but its own code, the runtime and the C library.
+    pub(crate) fn is_self_contained(&self) -> bool {
+        self.c_files().next().is_none()
+            && self.libraries.iter().all(|name| name == "c" || name == "m")
+    }
 }
 
 /// What to build.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Artifact {
-    /// A program that starts at this `main`.
+    /// A program that starts at the `main` of the package with this root.
     Executable(DefId),
     /// A program that runs the function whose index is in `RIDDLE_TEST`.
     Tests(Vec<DefId>),
     StaticLibrary,
     SharedLibrary,
+}
+
+impl Artifact {
+    pub(crate) fn is_program(&self) -> bool {
+        matches!(self, Artifact::Executable(_) | Artifact::Tests(_))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -110,7 +133,17 @@ impl BuildError {
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {
         let error = Diagnostic::new(Severity::Error, self.to_string());
         match self {
-            BuildError::Rejected(diagnostics) => diagnostics,
+            BuildError::Rejected(diagnostics) if diagnostics.iter().any(Diagnostic::is_error) => {
+                diagnostics
+            }
+            // The user's code has been checked, so the fault is in a body that has not.
+            BuildError::Rejected(_) => {
+                let error = Diagnostic::new(
+                    Severity::Error,
+                    "this program uses a part of `std` that has errors",
+                );
+                vec![error.help("`riddlec --check-std` lists them")]
+            }
             BuildError::MissingTool { .. } => {
                 vec![error.help(
                     "Riddle builds with the system's C tools: install gcc or clang, or set `CC`",
@@ -120,60 +153,4 @@ impl BuildError {
             _ => vec![error],
         }
     }
-}
-
-/// Builds `artifact` from all the packages that were checked, and puts it at `path`.
-pub fn build(
-    checked: &Checked,
-    artifact: &Artifact,
-    options: &BuildOptions,
-    path: &Path,
-) -> Result<(), BuildError> {
-    output::refuse_source(checked.db, options, path)?;
-    let program = lower(checked, artifact, options)?;
-    let mut options = options.clone();
-    let named = checked
-        .packages
-        .iter()
-        .rev()
-        .flat_map(|&package| riddle_hir::linked_libraries(checked.db, package));
-    options.libraries.extend(named.map(|name| name.to_string()));
-    options.position_independent |=
-        matches!(artifact, Artifact::StaticLibrary | Artifact::SharedLibrary);
-    let options = &options;
-    let scratch = output::scratch()?;
-    let objects = objects::compile(checked.db, program, options, scratch.path())?;
-    output::replace(path, |temporary| {
-        link::link(artifact, objects, options, scratch.path(), temporary)
-    })
-}
-
-/// The optimised LIR of everything that `artifact` needs.
-pub(crate) fn lower(
-    checked: &Checked,
-    artifact: &Artifact,
-    options: &BuildOptions,
-) -> Result<Program, BuildError> {
-    let db = checked.db;
-    let analysis = checked.analysis.as_ref().filter(|_| !checked.has_errors());
-    let analysis = analysis.ok_or(BuildError::Rejected(Vec::new()))?;
-    let entry = match artifact {
-        Artifact::Executable(main) => Entry::Main(*main),
-        Artifact::Tests(tests) => Entry::Tests(tests.clone()),
-        Artifact::StaticLibrary | Artifact::SharedLibrary => Entry::None,
-    };
-    let exports =
-        checked.packages.iter().flat_map(|&package| riddle_lower::exports(db, package)).collect();
-    let lowering = riddle_lower::Options {
-        overflow_checks: options.overflow_checks,
-        collector: options.memory != Memory::NoCollector,
-    };
-    let mut program =
-        riddle_lower::lower_program(db, &Roots { entry, exports }, analysis, lowering)
-            .map_err(|found| BuildError::Rejected(crate::settle(db, found)))?;
-    program.optimize(match options.backend {
-        Backend::Cranelift => Consumer::Plain,
-        Backend::C | Backend::Llvm => Consumer::Optimizing,
-    });
-    Ok(program)
 }

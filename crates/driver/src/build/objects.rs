@@ -4,13 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use riddle_base::{Db, Site, Symbol, par_map};
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use riddle_base::{Db, Site, Symbol};
 use riddle_codegen::{Location, c, cranelift, llvm};
 use riddle_diagnostics::line_column;
 use riddle_lir::{Program, Unit};
+use rustc_hash::FxBuildHasher;
 
-use super::toolchain::{argument, c_compiler, clang, run};
-use super::{Backend, BuildError, BuildOptions, Memory};
+use super::toolchain::{argument, c_compiler, clang, run, tool_identity};
+use super::{Backend, BuildError, BuildOptions};
+use crate::cache::inputs::content_key;
+use crate::cache::{COMPILER, Cache, Key};
+use crate::timing::pass;
 
 /// The size of a unit in LIR instructions. Starting a C compiler costs more than starting Cranelift.
 fn unit_weight(backend: Backend) -> usize {
@@ -20,82 +26,113 @@ fn unit_weight(backend: Backend) -> usize {
     }
 }
 
-enum Job<'a> {
-    Unit(Unit),
-    Source(usize, &'a Path),
+/// An object file, and the key of the cache's copy.
+pub(crate) struct Object {
+    pub key: Key,
+    pub bytes: Vec<u8>,
 }
 
-/// The objects of `program` and of the C files that go with it, in a fixed order.
-pub(super) fn compile(
+/// The objects of `program`, in a fixed order.
+pub(crate) fn compile(
     db: &dyn Db,
     program: Program,
     options: &BuildOptions,
-    scratch: &Path,
-) -> Result<Vec<PathBuf>, BuildError> {
-    let runtime = if let Memory::Custom(path) = &options.memory { Some(path) } else { None };
-    let sources = options.c_sources.iter().chain(runtime).enumerate();
-    let mut jobs: Vec<_> = sources.map(|(index, path)| Job::Source(index, path)).collect();
-    if !jobs.is_empty() {
-        let header = scratch.join(riddle_runtime::HEADER_NAME);
-        fs::write(&header, options.memory.runtime().header())
-            .map_err(BuildError::writing(&header))?;
-    }
-    jobs.extend(program.split(unit_weight(options.backend)).into_iter().map(Job::Unit));
-    let objects = par_map(db, &jobs, |db, job| match job {
-        Job::Unit(unit) => single_object(db, unit, options, scratch),
-        Job::Source(index, source) => {
-            let object = scratch.join(format!("source-{index}.o"));
-            let include = format!("-I{}", scratch.display());
-            compile_with(c_compiler(), source, &object, &[&include], options).map(|()| object)
-        }
-    });
-    objects.into_iter().collect()
+    cache: &Cache,
+) -> Result<Vec<Object>, BuildError> {
+    let units = pass("split into units", || program.split(unit_weight(options.backend)));
+    let BuildOptions { backend, optimize, position_independent, .. } = *options;
+    let runtime = options.memory.runtime();
+    let settings = Key::of(&(
+        COMPILER,
+        backend,
+        optimize,
+        position_independent,
+        runtime,
+        tool_identity(backend),
+    ));
+    // Units are taken one at a time, since they are few and each is slow.
+    let objects =
+        units.into_par_iter().with_max_len(1).map_with(db.database().clone(), |db, unit| {
+            let key = Key::of(&(
+                settings,
+                &unit,
+                if optimize { Vec::new() } else { files_of(db, &unit) },
+            ));
+            let bytes = match cache.read(key) {
+                Some(bytes) => bytes,
+                None => {
+                    single_object(db, &unit, options).inspect(|bytes| cache.write(key, bytes))?
+                }
+            };
+            Ok(Object { key, bytes })
+        });
+    pass("generate code", || objects.collect::<Vec<_>>()).into_iter().collect()
+}
+
+/// The files that the unit's line table is made from.
+fn files_of(db: &dyn Db, unit: &Unit) -> Vec<(Symbol, Option<Key>)> {
+    let positions = unit.functions.iter().flat_map(|function| function.positions.values());
+    let owners: IndexSet<_, FxBuildHasher> =
+        positions.filter_map(|it| Some(it.site?.owner)).collect();
+    let std = crate::std_package(db).root(db);
+    let own = owners.into_iter().filter(|owner| owner.package_root() != std);
+    let file_of = |owner| riddle_hir::declaring_source(db, riddle_hir::span_owner(owner)).file;
+    let files: IndexSet<_, FxBuildHasher> = own.map(file_of).collect();
+    files.into_iter().map(|file| (debugger_path(db, file), content_key(db, file))).collect()
 }
 
 pub(crate) fn single_object(
     db: &dyn Db,
     unit: &Unit,
     options: &BuildOptions,
-    scratch: &Path,
-) -> Result<PathBuf, BuildError> {
-    let object = scratch.join(format!("{}.o", unit.name));
+) -> Result<Vec<u8>, BuildError> {
     let generator = Generator { db, options };
-    let through_text = |compiler, extension, flags, text: String| {
-        let source = object.with_extension(extension);
-        fs::write(&source, text).map_err(BuildError::writing(&source))?;
-        compile_with(compiler, &source, &object, flags, options)
-    };
-    match options.backend {
-        Backend::Cranelift => {
-            let bytes = generator.run(|options| cranelift::object(unit, options))?;
-            fs::write(&object, bytes).map_err(BuildError::writing(&object))?;
+    let (mut command, flags, name, text) = match options.backend {
+        Backend::Cranelift => return Ok(generator.run(|options| cranelift::object(unit, options))?),
+        Backend::C => {
+            (c_compiler(), c::FLAGS, "unit.c", generator.run(|options| c::source(unit, options)))
         }
-        Backend::C => through_text(
-            c_compiler(),
-            "c",
-            c::FLAGS,
-            generator.run(|options| c::source(unit, options)),
-        )?,
-        Backend::Llvm => through_text(
-            clang(),
-            "ll",
-            llvm::FLAGS,
-            generator.run(|options| llvm::source(unit, options)),
-        )?,
+        Backend::Llvm => {
+            (clang(), llvm::FLAGS, "unit.ll", generator.run(|options| llvm::source(unit, options)))
+        }
+    };
+    // The command names no directory, so that `ccache` and the like know it in any checkout.
+    let scratch = crate::scratch()?;
+    let (source, object) = (scratch.path().join(name), scratch.path().join("unit.o"));
+    fs::write(&source, text).map_err(BuildError::writing(&source))?;
+    command.current_dir(scratch.path()).args(flags);
+    compile_with(command, name.as_ref(), "unit.o".as_ref(), options)?;
+    fs::read(&object).map_err(BuildError::writing(&object))
+}
+
+/// Compiles the user's C files into `scratch`. Their headers are unknown here, so none is cached.
+pub(super) fn compile_c_files(
+    options: &BuildOptions,
+    scratch: &Path,
+) -> Result<Vec<PathBuf>, BuildError> {
+    let sources: Vec<&Path> = options.c_files().collect();
+    if !sources.is_empty() {
+        let header = scratch.join(riddle_runtime::HEADER_NAME);
+        fs::write(&header, options.memory.runtime().header())
+            .map_err(BuildError::writing(&header))?;
     }
-    Ok(object)
+    let objects = sources.into_par_iter().enumerate().map(|(index, source)| {
+        let (mut command, object) = (c_compiler(), scratch.join(format!("source-{index}.o")));
+        command.arg("-I").arg(scratch);
+        compile_with(command, &argument(source), &object, options).map(|()| object)
+    });
+    objects.collect::<Vec<_>>().into_iter().collect()
 }
 
 fn compile_with(
     mut command: Command,
     source: &Path,
     object: &Path,
-    flags: &[&str],
     options: &BuildOptions,
 ) -> Result<(), BuildError> {
     command.args(options.position_independent.then_some("-fPIC"));
-    command.args(flags).arg(if options.optimize { "-O2" } else { "-g" });
-    command.arg("-c").arg(argument(source)).arg("-o").arg(argument(object));
+    command.arg(if options.optimize { "-O2" } else { "-g" });
+    command.arg("-c").arg(source).arg("-o").arg(object);
     run(&mut command, "the C compiler", || format!("compiling `{}`", source.display()))
 }
 

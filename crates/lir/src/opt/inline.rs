@@ -3,9 +3,11 @@
 //! A choice depends only on the caller and the callee, never on who else calls it, so an edit
 //! changes the code of nothing but the edited function and its callers.
 
+use riddle_base::Symbol;
+
 use super::{Consumer, Context, copy};
 use crate::cfg::reverse_postorder;
-use crate::{Builder, Call, Callee, Function, FunctionFlags, Op, Terminator};
+use crate::{Builder, Call, Callee, Function, FunctionFlags, Op, Signature, Terminator};
 
 /// What the code of a call costs, besides one for each argument.
 const CALL_COST: u32 = 3;
@@ -48,6 +50,16 @@ impl Summary {
         }
         summary
     }
+
+    /// Whether a call that passes the address of a local would be inlined.
+    pub fn is_small(&self, signature: &Signature) -> bool {
+        let has = |flags| signature.flags.intersects(flags);
+        let never = FunctionFlags::INLINE_NEVER | FunctionFlags::COLD | FunctionFlags::NO_RETURN;
+        let hint = if has(FunctionFlags::INLINE_HINT) { HINT_ALLOWANCE } else { 0 };
+        let limit =
+            CALL_COST + signature.params.len() as u32 + BASE_ALLOWANCE + SLOT_ALLOWANCE + hint;
+        !self.unfit && !has(never) && (self.cost <= limit || has(FunctionFlags::INLINE_ALWAYS))
+    }
 }
 
 /// Roughly the machine instructions that `op` takes.
@@ -66,8 +78,8 @@ fn call_cost(call: &Call) -> u32 {
     CALL_COST + call.args.len() as u32
 }
 
-/// Returns whether it inlined anything.
-pub(super) fn run(builder: &mut Builder, context: &dyn Context) -> bool {
+/// Returns whether it inlined anything, and adds each callee that it did to `inlined`.
+pub(super) fn run(builder: &mut Builder, context: &dyn Context, inlined: &mut Vec<Symbol>) -> bool {
     let mut changed = false;
     for block in reverse_postorder(builder) {
         let data = &builder.blocks[block];
@@ -85,6 +97,7 @@ pub(super) fn run(builder: &mut Builder, context: &dyn Context) -> bool {
                 let Call { args, results, .. } = (**call).clone();
                 builder.pos = builder.values[inst].pos;
                 copy::splice(builder, callee, &args, &results);
+                inlined.push(callee.symbol);
                 changed = true;
             } else {
                 builder.append(inst);

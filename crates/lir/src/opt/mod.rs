@@ -20,7 +20,7 @@ use riddle_base::Symbol;
 
 pub(crate) use legalize::legalize;
 
-use crate::{Builder, Data, Function, FunctionFlags};
+use crate::{Builder, Data, Function, FunctionFlags, Inlining};
 
 const MAX_ROUNDS: usize = 6;
 
@@ -48,13 +48,23 @@ pub trait Context {
 pub struct Optimized {
     pub function: Function,
     summary: inline::Summary,
+    inlined: Vec<Symbol>,
+}
+
+impl Optimized {
+    pub(crate) fn inlining(&self) -> Inlining {
+        let is_small = self.summary.is_small(&self.function.signature);
+        Inlining { function: self.function.symbol, inlined: self.inlined.clone(), is_small }
+    }
 }
 
 pub fn optimize(function: Function, context: &dyn Context) -> Optimized {
     function.debug_verify("lowering");
     let builder = &mut Builder::from(function);
+    let mut callees = Vec::new();
     for round in 1..=MAX_ROUNDS {
-        let inlined = run(builder, "inlining", |builder| inline::run(builder, context));
+        let inlined =
+            run(builder, "inlining", |builder| inline::run(builder, context, &mut callees));
         let devirtualized = run(builder, "simplifying", |builder| simplify::run(builder, context));
         run(builder, "removing dead code", dead::run);
         run(builder, "tidying branches", branches::run);
@@ -70,7 +80,7 @@ pub fn optimize(function: Function, context: &dyn Context) -> Optimized {
     }
     let mut function = copy::compact(builder);
     branches::mark_cold(&mut function, context);
-    Optimized { summary: inline::Summary::of(&function), function }
+    Optimized { summary: inline::Summary::of(&function), function, inlined: callees }
 }
 
 /// Runs a pass, which may leave replacements pending.

@@ -1,0 +1,336 @@
+//! What a whole build leaves for later ones to build on.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use riddle_base::{Db, DefId, Package, par_map};
+use riddle_borrow::{Analysis, Coercion, DynamicCall, Summary};
+use riddle_lir::Item;
+use riddle_mono::{Instance, InstanceKind};
+use riddle_types::{Fold, Ty, TyFlags, TyKind};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::Key;
+use super::inputs::Inputs;
+use super::tables::{DefRef, Encoder, InstanceRef, ListRef, Tables, TyRef};
+use super::warnings::Warning;
+use crate::build::{Lowered, Outside};
+use crate::check::Findings;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Base {
+    pub inputs: Inputs,
+    pub objects: Vec<Key>,
+    pub tables: Tables,
+    pub modules: Vec<Module>,
+    /// In order of hash.
+    pub nodes: Vec<Node>,
+    pub summaries: Vec<Vec<(u32, u32)>>,
+    pub uses: Vec<Use>,
+    /// Each node that was inlined, with the one that took it; in order.
+    pub inlinings: Vec<(u32, u32)>,
+    pub promotions: Vec<(u32, Vec<StoredPromotion>)>,
+    pub coercions: Vec<(u32, StoredCoercion)>,
+    /// Each with a position in `summaries`.
+    pub dynamic_calls: Vec<(StoredCall, u32)>,
+    pub obstructed: Option<Vec<TyRef>>,
+    pub item_warnings: Vec<Warning>,
+    pub package_warnings: Vec<Warning>,
+    pub exports: Vec<DefRef>,
+    pub libraries: Vec<String>,
+}
+
+/// One of the user's source files.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Module {
+    pub def: DefRef,
+    pub path: PathBuf,
+    /// Its text is also data in some body.
+    pub is_included: bool,
+    pub interface: u128,
+    pub mentions: u128,
+}
+
+/// An instance that was analysed or compiled.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Node {
+    #[serde(with = "postcard::fixint::le")]
+    pub hash: u64,
+    /// `None` unless it is concrete.
+    pub instance: Option<InstanceRef>,
+    pub summary: Option<u32>,
+    /// The flags of its function, if the objects define that.
+    pub flags: Option<u8>,
+    pub is_small: bool,
+    pub has_callback: bool,
+}
+
+/// A node is made from code in a module: its own, or that of a lambda among its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Use {
+    pub node: u32,
+    pub module: u32,
+    /// The code is part of a sealed body, so after an edit the node may mean something else.
+    pub is_fleeting: bool,
+}
+
+/// A local, and the paths of its fields that escape.
+pub(crate) type StoredPromotion = (u32, Vec<Vec<u32>>);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum StoredCoercion {
+    Erase(TyRef, TyRef),
+    Upcast(TyRef, TyRef),
+    Reify(ListRef, InstanceRef),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum StoredCall {
+    Virtual(InstanceRef),
+    Pointer(ListRef),
+}
+
+/// What became of the functions of a build, taken before they go to the backend.
+#[derive(Default)]
+pub(crate) struct Code {
+    /// With its flags if it is defined.
+    functions: Vec<(riddle_lower::Origin, Option<u8>, bool)>,
+    inlinings: Vec<(Instance, Instance)>,
+}
+
+impl Code {
+    pub fn of(lowered: &Lowered) -> Self {
+        let defined = lowered.program.definitions.iter().filter_map(|definition| match &definition
+            .item
+        {
+            Item::Function(function) => Some((function.symbol, function.signature.flags.bits())),
+            Item::Data(_) => None,
+        });
+        let (defined, mut code): (FxHashMap<_, _>, _) = (defined.collect(), Self::default());
+        // The functions without an origin are the roots, which every build makes again.
+        for inlining in &lowered.inlining {
+            let Some(&origin) = lowered.origins.get(&inlining.function) else { continue };
+            code.functions.push((
+                origin,
+                defined.get(&inlining.function).copied(),
+                inlining.is_small,
+            ));
+            let callees = inlining.inlined.iter().filter_map(|callee| lowered.origins.get(callee));
+            code.inlinings.extend(callees.map(|callee| (callee.instance, origin.instance)));
+        }
+        code
+    }
+}
+
+/// All that goes into a [`Base`].
+pub(crate) struct Work<'a> {
+    pub packages: &'a [Package],
+    pub inputs: Inputs,
+    pub findings: &'a Findings,
+    pub analysis: &'a Analysis<'a>,
+    pub code: Code,
+    pub objects: Vec<Key>,
+    pub outside: &'a Outside,
+}
+
+#[derive(Default)]
+struct Recorder {
+    encoder: Encoder,
+    summaries: indexmap::IndexSet<Summary, FxBuildHasher>,
+    nodes: IndexMap<Instance, Node, FxBuildHasher>,
+}
+
+impl Base {
+    pub fn record(db: &dyn Db, work: Work<'_>) -> Self {
+        let Work { packages, inputs, findings, analysis, code, objects, outside } = work;
+        let mut recorder = Recorder::default();
+        recorder.add_nodes(analysis, &code);
+        let modules: Vec<DefId> =
+            packages.iter().flat_map(|&it| riddle_hir::file_modules(db, it)).copied().collect();
+        let coercions = recorder.coercions(db, analysis);
+        let mut warnings = |found: &[_]| {
+            found.iter().map(|it| Warning::encode(db, &mut recorder.encoder, it)).collect()
+        };
+        Self {
+            item_warnings: warnings(&findings.in_items),
+            package_warnings: warnings(&findings.in_packages),
+            uses: uses(db, recorder.nodes.keys().copied(), &modules),
+            modules: recorder.modules(db, &modules),
+            inlinings: recorder.inlinings(&code),
+            promotions: recorder.promotions(analysis),
+            dynamic_calls: recorder.dynamic_calls(analysis),
+            obstructed: analysis
+                .has_escapes()
+                .then(|| recorder.obstructed(db, analysis, &coercions)),
+            coercions: coercions
+                .into_iter()
+                .map(|(node, it)| (node, recorder.coercion(it)))
+                .collect(),
+            exports: recorder.encoder.defs(&outside.exports),
+            libraries: outside.libraries.clone(),
+            summaries: recorder.summaries.iter().map(|summary| summary.to_pairs()).collect(),
+            nodes: recorder.nodes.into_values().collect(),
+            tables: recorder.encoder.tables,
+            inputs,
+            objects,
+        }
+    }
+
+    pub fn find(&self, instance: Instance) -> Option<usize> {
+        self.nodes.binary_search_by_key(&instance.stable_hash(), |node| node.hash).ok()
+    }
+}
+
+impl Recorder {
+    fn summary(&mut self, summary: Summary) -> u32 {
+        self.summaries.insert_full(summary).0 as u32
+    }
+
+    fn position(&self, instance: Instance) -> u32 {
+        self.nodes.get_index_of(&instance).expect("every instance has a node") as u32
+    }
+
+    fn add_nodes(&mut self, analysis: &Analysis<'_>, code: &Code) {
+        for (instance, summary) in analysis.summaries() {
+            self.nodes.entry(instance).or_default().summary = Some(self.summary(summary));
+        }
+        for &(origin, flags, is_small) in &code.functions {
+            let node = self.nodes.entry(origin.instance).or_default();
+            match origin.is_callback {
+                true => node.has_callback = true,
+                false => (node.flags, node.is_small) = (flags, is_small),
+            }
+        }
+        for (&instance, node) in &mut self.nodes {
+            node.hash = instance.stable_hash();
+            node.instance = instance.is_concrete().then(|| self.encoder.instance(instance));
+        }
+        self.nodes.sort_unstable_by(|_, a, _, b| a.hash.cmp(&b.hash));
+    }
+
+    fn modules(&mut self, db: &dyn Db, modules: &[DefId]) -> Vec<Module> {
+        let fingerprints = par_map(db, modules, |db, &module| riddle_hir::fingerprint(db, module));
+        let module = |(&def, riddle_hir::Fingerprint { interface, mentions })| {
+            let file = riddle_hir::file_source(db, def).file;
+            let (path, is_included) = (file.path(db).to_owned(), db.database().is_included(file));
+            Module { def: self.encoder.def(def), path, is_included, interface, mentions }
+        };
+        modules.iter().zip(fingerprints).map(module).collect()
+    }
+
+    fn inlinings(&self, code: &Code) -> Vec<(u32, u32)> {
+        let edge = |&(callee, caller): &(Instance, Instance)| {
+            (self.position(callee), self.position(caller))
+        };
+        let mut edges: Vec<_> = code.inlinings.iter().map(edge).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        edges
+    }
+
+    fn promotions(&self, analysis: &Analysis<'_>) -> Vec<(u32, Vec<StoredPromotion>)> {
+        let stored = |it: &riddle_borrow::Promotion| (it.local.as_u32(), it.paths.clone());
+        let concrete = (0..).zip(self.nodes.keys()).filter(|(_, instance)| instance.is_concrete());
+        let all = concrete.map(|(node, &instance)| {
+            (node, Vec::from_iter(analysis.promotions(instance).iter().map(stored)))
+        });
+        all.filter(|(_, promotions)| !promotions.is_empty()).collect()
+    }
+
+    fn coercions(&self, db: &dyn Db, analysis: &Analysis<'_>) -> Vec<(u32, Coercion)> {
+        let instances: Vec<Instance> = analysis.summaries().map(|(instance, _)| instance).collect();
+        let made = par_map(db, &instances, |db, &instance| Coercion::all_in(db, instance));
+        let of_each = instances.into_iter().zip(made);
+        of_each
+            .flat_map(|(instance, made)| {
+                made.into_iter().map(move |it| (self.position(instance), it))
+            })
+            .collect()
+    }
+
+    fn coercion(&mut self, coercion: Coercion) -> StoredCoercion {
+        let encoder = &mut self.encoder;
+        match coercion {
+            Coercion::Erase(vtable) => {
+                StoredCoercion::Erase(encoder.ty(vtable.concrete), encoder.ty(vtable.object))
+            }
+            Coercion::Upcast(from, to) => StoredCoercion::Upcast(encoder.ty(from), encoder.ty(to)),
+            Coercion::Reify(sig, function) => {
+                StoredCoercion::Reify(encoder.list(sig), encoder.instance(function))
+            }
+        }
+    }
+
+    /// A call whose types hold parameters has no candidates, whatever the program coerces.
+    fn dynamic_calls(&mut self, analysis: &Analysis<'_>) -> Vec<(StoredCall, u32)> {
+        let stored = |(call, summary)| {
+            let call = match call {
+                DynamicCall::Virtual(call) => {
+                    StoredCall::Virtual(call.is_concrete().then(|| self.encoder.instance(call))?)
+                }
+                DynamicCall::Pointer(sig) => {
+                    StoredCall::Pointer((!sig.has_params()).then(|| self.encoder.list(sig))?)
+                }
+            };
+            Some((call, self.summary(summary)))
+        };
+        analysis.dynamic_calls().filter_map(stored).collect()
+    }
+
+    fn obstructed(
+        &mut self,
+        db: &dyn Db,
+        analysis: &Analysis<'_>,
+        coercions: &[(u32, Coercion)],
+    ) -> Vec<TyRef> {
+        let object = |&(_, coercion): &(u32, Coercion)| match coercion {
+            Coercion::Erase(riddle_mono::Vtable { object, .. }) | Coercion::Upcast(_, object) => {
+                Some(object)
+            }
+            Coercion::Reify(..) => None,
+        };
+        let objects: FxHashSet<Ty> = coercions.iter().filter_map(object).collect();
+        objects
+            .into_iter()
+            .filter(|&ty| analysis.is_obstructed(db, ty))
+            .map(|ty| self.encoder.ty(ty))
+            .collect()
+    }
+}
+
+/// Which of `modules` each instance is made from.
+fn uses(db: &dyn Db, instances: impl Iterator<Item = Instance>, modules: &[DefId]) -> Vec<Use> {
+    let positions: FxHashMap<DefId, u32> = modules.iter().copied().zip(0..).collect();
+    let (mut uses, mut parts, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+    let mut is_sealed: FxHashMap<DefId, bool> = FxHashMap::default();
+    for (node, instance) in (0..).zip(instances) {
+        parts.extend(
+            instance.def().map(|def| (def, matches!(instance.kind(), InstanceKind::Promoted(..)))),
+        );
+        instance.args().iter().for_each(|&arg| closures_in(arg, &mut seen, &mut parts));
+        seen.clear();
+        for (def, is_promoted) in parts.drain(..) {
+            let Some(&module) = def.ancestors().find_map(|outer| positions.get(&outer)) else {
+                continue;
+            };
+            let owner = riddle_hir::span_owner(def);
+            let is_fleeting = (is_promoted || owner != def)
+                && *is_sealed
+                    .entry(owner)
+                    .or_insert_with(|| riddle_hir::has_sealed_body(db, owner));
+            uses.push(Use { node, module, is_fleeting });
+        }
+    }
+    uses.dedup();
+    uses
+}
+
+fn closures_in(ty: Ty, seen: &mut FxHashSet<Ty>, found: &mut Vec<(DefId, bool)>) {
+    if ty.has(TyFlags::CLOSURE) && seen.insert(ty) {
+        if let TyKind::Closure(def, _) = ty.kind() {
+            found.push((def, false));
+        }
+        ty.children().iter().for_each(|&child| closures_in(child, seen, found));
+    }
+}
