@@ -9,7 +9,8 @@ use std::time::Instant;
 
 use riddle::report;
 use riddle_base::Db;
-use riddle_driver::{Artifact, TARGET_TRIPLE};
+use riddle_diagnostics::Diagnostic;
+use riddle_driver::{Artifact, Cache, Request, TARGET_TRIPLE};
 use riddle_package::{
     CrateType, Features, Graph, NodeId, Plan, Problems, Result, TargetKind, Unit, Workspace,
     failure,
@@ -64,7 +65,7 @@ impl Job {
         Ok(Job { workspace, graph, units, release: options.release, started })
     }
 
-    /// What `build` makes of `unit`, which has been checked.
+    /// What `build` makes of `unit`.
     pub fn products(&self, db: &dyn Db, unit: &Unit) -> Result<Vec<Product>> {
         let mut directory =
             self.workspace.build_directory().join(if unit.test { "test" } else { "build" });
@@ -116,18 +117,8 @@ impl Job {
                 console.status(verb, self.graph.nodes[node].describe());
             }
             console.progress(index, &unit.target.name);
-            let checked = riddle_driver::check(db, &unit.packages, &unit.check);
-            console.diagnostics(db, &checked.diagnostics, &self.origin(unit));
-            if checked.has_errors() {
-                console.end_progress();
-                report::summary(
-                    &format!("could not compile `{}`", unit.target.name),
-                    &checked.diagnostics,
-                );
-                return Err(Problems(Vec::new()));
-            }
             let products = products(db, unit)?;
-            for (artifact, path) in &products {
+            for (_, path) in &products {
                 if !written.insert(path.clone()) {
                     let error =
                         failure(format!("two targets would both be built as `{}`", path.display()));
@@ -135,8 +126,13 @@ impl Job {
                 }
                 let directory = path.parent().unwrap_or(path);
                 fs::create_dir_all(directory).map_err(Problems::io("create", directory))?;
-                riddle_driver::build(&checked, artifact, &unit.build, path)
-                    .map_err(|error| Problems(error.into_diagnostics()))?;
+            }
+            let diagnostics = make(db, unit, &products);
+            console.diagnostics(db, &diagnostics, &self.origin(unit));
+            if diagnostics.iter().any(Diagnostic::is_error) {
+                console.end_progress();
+                report::summary(&format!("could not compile `{}`", unit.target.name), &diagnostics);
+                return Err(Problems(Vec::new()));
             }
             console.event(|| self.artifact_event(unit, &products));
         }
@@ -182,6 +178,25 @@ impl Job {
     pub fn shown<'a>(&self, path: &'a Path) -> std::path::Display<'a> {
         path.strip_prefix(&self.workspace.root).unwrap_or(path).display()
     }
+}
+
+/// Builds each of `products`; with none, only checks. Each build gives the same warnings.
+fn make(db: &dyn Db, unit: &Unit, products: &[Product]) -> Vec<Diagnostic> {
+    let (cache, options) = (&Cache::for_user(), &unit.build);
+    let make = |product| {
+        let request = Request { packages: &unit.packages, check: &unit.check, product, cache };
+        riddle_driver::make(db, &request).diagnostics
+    };
+    let built = products
+        .iter()
+        .map(|(artifact, path)| make(Some(riddle_driver::Product { artifact, options, path })));
+    let mut last = None;
+    for diagnostics in built {
+        if last.insert(diagnostics).iter().any(Diagnostic::is_error) {
+            break;
+        }
+    }
+    last.unwrap_or_else(|| make(None))
 }
 
 pub fn check(context: &mut Context, options: &Build) -> Result {

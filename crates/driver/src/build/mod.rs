@@ -95,7 +95,7 @@ impl BuildOptions {
 /// What to build.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Artifact {
-    /// A program that starts at the `main` of the package with this root.
+    /// A program that starts at the `main` of the package that holds this definition.
     Executable(DefId),
     /// A program that runs the function whose index is in `RIDDLE_TEST`.
     Tests(Vec<DefId>),

@@ -6,9 +6,7 @@ use riddle_hir::{self as hir, AttrFlags, LangItem};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::{
-    Fold, ParamEnv, Ty, TyKind, fn_sig, generics_of, implements, normalize, type_of,
-};
+use crate::{Fold, ParamEnv, Ty, TyKind, fn_sig, generics_of, implements, normalize, type_of};
 
 impl Checker<'_> {
     pub(super) fn function(&mut self, function: &hir::Function) {

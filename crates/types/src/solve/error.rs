@@ -173,8 +173,13 @@ impl SolveError {
     /// The path, without its last steps where those lie inside a type of `std` or a number impl.
     fn shown_steps(&self, db: &dyn Db) -> &[Step] {
         let is_std = |def: DefId| db.package_of(def).kind(db) == riddle_base::PackageKind::Std;
-        let is_closed = |leaf: TraitRef| hir::attrs(db, leaf.def).has(AttrFlags::CLOSED);
-        if self.leaf.as_trait().is_some_and(is_closed) {
+        // That a blanket impl is only for numbers, or for sized types, says no more than that it is missing.
+        let only_narrows = |leaf: TraitRef| {
+            let attrs = hir::attrs(db, leaf.def);
+            let is_blanket = matches!(self.path.last(), Some(Step::Impl { goal, .. }) if goal.self_ty() == leaf.self_ty());
+            attrs.has(AttrFlags::CLOSED) || attrs.lang == Some(LangItem::Sized) && is_blanket
+        };
+        if self.leaf.as_trait().is_some_and(only_narrows) {
             return &self.path[..self.path.len().saturating_sub(1)];
         }
         let is_pointer =
