@@ -102,7 +102,10 @@ def note(message: str) -> None:
 def gnu_time() -> str | None:
     """Linux charges a child with its parent's peak memory, so a small parent is needed."""
     path = shutil.which("time")
-    if path and b"GNU" in subprocess.run([path, "--version"], capture_output=True).stdout:
+    if (
+        path
+        and b"GNU" in subprocess.run([path, "--version"], capture_output=True, check=False).stdout
+    ):
         return path
     note("note: GNU time is not on PATH, so no peak memory will read below this script's own")
     return None
@@ -163,7 +166,7 @@ def find_tools(tools: Mapping[str, Sequence[str]], wanted: Sequence[str]) -> dic
             continue
         tool = tools[language][0]
         command = [tool, VERSION_ARGUMENT.get(tool, "--version")]
-        output = subprocess.run(command, capture_output=True, text=True).stdout
+        output = subprocess.run(command, capture_output=True, check=False, text=True).stdout
         versions[language] = output.split("\n")[0] or "unknown version"
     return versions
 
@@ -449,7 +452,7 @@ def measure_compile(args: argparse.Namespace, languages: list[str], scratch: Pat
         directory = scratch / f"revision{revision}"
         options = ["--lines", args.lines, "--seed", str(args.seed), "--edit", str(revision)]
         command = [sys.executable, "-B", str(HERE / "generate.py"), str(directory), *options]
-        result = subprocess.run(command, capture_output=True, text=True)
+        result = subprocess.run(command, capture_output=True, check=False, text=True)
         if result.returncode != 0:
             usage_error(result.stderr.strip().split("error: ")[-1])
         if revision == 0:

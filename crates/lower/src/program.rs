@@ -80,6 +80,9 @@ pub fn lower_program(
         let lowered = par_map(db, &wave, |db, &global| {
             let mut needs = Needs::default();
             let item = lower_global(db, global, analysis, options, &mut needs);
+            if item.is_none() && needs.errors.iter().all(Option::is_none) {
+                needs.errors.push(unchecked(db, global));
+            }
             Lowered::new(db, item, placement(db, global), needs)
         });
         lowered.into_iter().for_each(|lowered| walk.add(lowered));
@@ -115,6 +118,13 @@ fn lower_global(
     })
 }
 
+/// Checking reports the faults of every package but `std`, whose own would otherwise go unexplained.
+fn unchecked(db: &dyn Db, global: Global) -> Option<Diagnostic> {
+    let (Global::Function(instance) | Global::Value(instance)) = global else { return None };
+    let error = Diagnostic::error(40, format!("`{}` has errors, so it cannot be compiled", riddle_mono::describe(db, instance)));
+    Some(error.primary(riddle_hir::name_site(db, instance.def()?), "the program needs this"))
+}
+
 /// The user's own functions stay with their module. Everything else follows its users.
 fn placement(db: &dyn Db, global: Global) -> Placement {
     let instance = match global {
@@ -137,10 +147,7 @@ struct Lowered {
 }
 
 impl Lowered {
-    fn new(db: &dyn Db, item: Option<Item>, placement: Placement, mut needs: Needs) -> Self {
-        if item.is_none() {
-            needs.errors.push(None);
-        }
+    fn new(db: &dyn Db, item: Option<Item>, placement: Placement, needs: Needs) -> Self {
         let tables =
             needs.locations.iter().map(|table| (Item::Data(table.resolve(db)), Placement::Apart));
         let items = item.map(|item| (item, placement)).into_iter().chain(tables);
