@@ -9,7 +9,7 @@ use riddle_base::{Database, Package};
 use riddle_diagnostics::Diagnostic;
 use riddle_driver::{
     Artifact, Backend, BuildError, BuildOptions, Cache, CheckOptions, Checked, Memory, PackageSpec,
-    Product, Request,
+    Product, Request, Stage,
 };
 
 use crate::report::{self, MessageFormat};
@@ -110,12 +110,16 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Checks the file, with no cache, and prints the findings. `None` if they include an error.
-    pub fn analyze(&self, needs_main: bool) -> Option<&'static Checked<'static>> {
+    /// Checks the file with no cache, and prints the findings unless `stage` can do without them.
+    /// Gives `None` if the stage cannot be shown.
+    pub fn analyze(&self, stage: Option<Stage>) -> Option<&'static Checked<'static>> {
+        let options = self.check_options(stage == Some(Stage::WholeC));
         let checked =
-            riddle_driver::check(self.db, &[self.package], &self.check_options(needs_main));
-        let checked = &*Box::leak(Box::new(checked));
-        (self.report(&checked.diagnostics) == 0).then_some(checked)
+            &*Box::leak(Box::new(riddle_driver::check(self.db, &[self.package], &options)));
+        let mut errors = checked.diagnostics.iter().filter(|found| found.is_error());
+        let is_tolerated =
+            checked.has_errors() && errors.all(|it| stage.is_some_and(|stage| stage.tolerates(it)));
+        (is_tolerated || self.report(&checked.diagnostics) == 0).then_some(checked)
     }
 
     /// Builds an executable at `output`, and returns the exit status.

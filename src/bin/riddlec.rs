@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use riddle::loose::{Flags, Session};
 use riddle::report;
 use riddle_driver::{Backend, Stage};
@@ -20,7 +21,7 @@ Examples:
 #[command(name = "riddlec", version, after_help = EXAMPLES, arg_required_else_help = true)]
 struct Arguments {
     /// The root of the package; `mod m;` loads files beside it
-    #[arg(value_name = "FILE.rid", required_unless_present_any = ["explain", "check_std"])]
+    #[arg(value_name = "FILE.rid", required_unless_present_any = ["explain", "check_std", "emit"])]
     file: Option<PathBuf>,
     /// Build an executable here, or write what --emit gives
     #[arg(short, long, value_name = "PATH")]
@@ -64,16 +65,24 @@ fn compile(arguments: &Arguments) -> i32 {
     let output = arguments.output.as_deref();
     let wants_c = arguments.flags.backend == Some(Backend::C)
         && output.and_then(Path::extension).is_some_and(|found| found == "c");
-    match (arguments.emit.or(wants_c.then_some(Stage::C)), output) {
+    match (arguments.emit.or(wants_c.then_some(Stage::WholeC)), output) {
+        (Some(Stage::Runtime), output) => {
+            let options = arguments.flags.build_options();
+            session.conclude(riddle_driver::emit_runtime(&options, output.unwrap_or(".".as_ref())))
+        }
+        (Some(_), _) if arguments.file.is_none() && !arguments.check_std => {
+            let message = "`--emit` needs a <FILE.rid> for this stage";
+            Arguments::command().error(ErrorKind::MissingRequiredArgument, message).exit()
+        }
         (Some(stage), _) => emit(&session, stage, arguments),
         (None, Some(output)) => session.build(output),
-        (None, None) if arguments.check_std => i32::from(session.analyze(false).is_none()),
+        (None, None) if arguments.check_std => i32::from(session.analyze(None).is_none()),
         (None, None) => session.make(None),
     }
 }
 
 fn emit(session: &Session, stage: Stage, arguments: &Arguments) -> i32 {
-    let Some(checked) = session.analyze(arguments.emit.is_none()) else { return 1 };
+    let Some(checked) = session.analyze(Some(stage)) else { return 1 };
     let options = arguments.flags.build_options();
     match (riddle_driver::emit(checked, session.package, stage, &options), &arguments.output) {
         (Ok(bytes), None) => report::print(bytes),

@@ -29,7 +29,7 @@ pub use item::*;
 pub use lang::*;
 pub use lint::{lint_level, package_lints};
 pub use outline::Namespace;
-pub use print::print_package;
+pub use print::{Printed, print_annotated, print_package};
 pub use queries::*;
 pub use resolve::{
     Importable, ScopeEntry, closest_name, import_candidates, importable, is_trait_in_scope,
@@ -37,6 +37,6 @@ pub use resolve::{
 };
 pub use source::{
     FileSource, declaring_source, docs, field_docs, file_source, import_edit, locate, name_site,
-    span_owner,
+    print_expanded, span_owner,
 };
 pub use types::*;

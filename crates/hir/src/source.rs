@@ -87,6 +87,12 @@ pub fn file_source(db: &dyn Db, module: DefId) -> FileSource {
     FileSource { file, package, syntax, outline: Arc::new(outline), positions }
 }
 
+/// The text of `--emit expanded` for a module's file.
+pub fn print_expanded(db: &dyn Db, module: DefId) -> String {
+    let FileSource { file, package, .. } = *file_source(db, module);
+    riddle_syntax::dump::expanded(file.text(db), &FileHost { db, package, file })
+}
+
 /// The file in which `def` is declared; for `mod name;`, the one with that line.
 pub fn declaring_source(db: &dyn Db, def: DefId) -> &FileSource {
     file_source(db, declaring_outline(db, def).root)

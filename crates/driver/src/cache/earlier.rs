@@ -44,6 +44,11 @@ pub(crate) struct Earlier<'a> {
 }
 
 impl<'a> Earlier<'a> {
+    /// Knows nothing, but asks for `functions` to be compiled whether or not anything calls them.
+    pub fn lacking(functions: impl IntoIterator<Item = Origin>) -> Self {
+        Self { stale: functions.into_iter().collect(), ..Self::default() }
+    }
+
     /// `edited` are positions in [`Base::modules`].
     pub fn add(&mut self, base: &'a Base, edited: &[u32]) {
         let (decoder, states) = (Decoder::new(&base.tables), states(base, edited));

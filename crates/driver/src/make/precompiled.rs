@@ -58,8 +58,8 @@ impl Maker<'_> {
         let analysis =
             pass("borrows in std", || riddle_borrow::analyze_part(db, &part, borrow_options))?;
 
-        let mut wanted = Earlier::default();
-        wanted.stale = instances.map(|instance| Origin { instance, is_callback: false }).into();
+        let wanted =
+            Earlier::lacking(instances.map(|instance| Origin { instance, is_callback: false }));
         let roots = Roots { entry: Entry::None, exports: Vec::new() };
         let mut lowered = build::lower(db, &roots, &analysis, options, &wanted).ok()?;
         lowered.make_replaceable();

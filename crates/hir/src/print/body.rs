@@ -22,6 +22,10 @@ pub(super) fn variable(body: &Body, binding: BindingId) -> String {
 
 impl Printer<'_> {
     pub(super) fn expr(self, body: &Body, id: ExprId) -> String {
+        (self.annotate)(body, Printed::Expr(id), self.bare_expr(body, id))
+    }
+
+    fn bare_expr(self, body: &Body, id: ExprId) -> String {
         let expr = |id| self.expr(body, id);
         let list = |ids: &[ExprId]| joined(ids, ", ", |&id| expr(id));
         match &body[id].kind {
@@ -154,7 +158,7 @@ impl Printer<'_> {
                 format!(
                     "{}{}{}",
                     word(body[*binding].is_mut, "mut "),
-                    variable(body, *binding),
+                    (self.annotate)(body, Printed::Binding(*binding), variable(body, *binding)),
                     after(" @ ", *subpattern, pat)
                 )
             }

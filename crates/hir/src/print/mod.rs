@@ -8,11 +8,26 @@ use crate::*;
 
 /// The text of `--emit hir`.
 pub fn print_package(db: &dyn Db, package: Package) -> String {
+    print_annotated(db, package, &|_, _, text| text)
+}
+
+/// A part of a body that has just been printed.
+pub enum Printed {
+    Expr(ExprId),
+    /// Where the variable is declared.
+    Binding(BindingId),
+}
+
+type Annotate<'a> = &'a dyn Fn(&Body, Printed, String) -> String;
+
+/// Lets `annotate` add to the text of each expression and variable.
+pub fn print_annotated(db: &dyn Db, package: Package, annotate: Annotate<'_>) -> String {
     let is_member = |def: DefId| {
         def.parent().is_some_and(|parent| matches!(parent.kind(), DefKind::Trait | DefKind::Impl))
     };
     let items = package_items(db, package).iter().filter(|&&def| !is_member(def));
-    let texts: Vec<_> = items.filter_map(|&def| Printer { db, body: None }.item(def)).collect();
+    let texts: Vec<_> =
+        items.filter_map(|&def| Printer { db, body: None, annotate }.item(def)).collect();
     texts.iter().map(|text| format!("{text}\n")).collect::<Vec<_>>().join("\n")
 }
 
@@ -20,6 +35,7 @@ pub fn print_package(db: &dyn Db, package: Package) -> String {
 struct Printer<'a> {
     db: &'a dyn Db,
     body: Option<&'a Body>,
+    annotate: Annotate<'a>,
 }
 
 fn joined<T>(
