@@ -12,7 +12,17 @@ use crate::{Adjust, Inference, captures, check, exhaustive, validate};
 #[query(on_cycle = depends_on_itself)]
 pub fn infer(db: &dyn Db, owner: DefId) -> Inference {
     let body = hir::body(db, owner);
-    let mut inference = check::check_body(db, owner, body);
+    let inference = infer_with(db, owner, body, FxHashSet::default());
+    // A call such as `steps[0]()` needs `IndexMut` or `DerefMut` if the lambda turned out `FnMut`.
+    let is_mutating =
+        |&lambda: &DefId| inference.closure(lambda).is_some_and(|it| it.kind == ClosureKind::FnMut);
+    let mutating: FxHashSet<_> =
+        inference.indirectly_called.iter().copied().filter(is_mutating).collect();
+    if mutating.is_empty() { inference } else { infer_with(db, owner, body, mutating) }
+}
+
+fn infer_with(db: &dyn Db, owner: DefId, body: &Body, mutating: FxHashSet<DefId>) -> Inference {
+    let mut inference = check::check_body(db, owner, body, mutating);
     let diagnostics = validate::validate(db, owner, body, &inference);
     inference.has_errors |= diagnostics.iter().any(Diagnostic::is_error);
     inference.diagnostics.extend(diagnostics);

@@ -135,6 +135,8 @@ pub struct Inference {
     pub(crate) pattern_fields: FxHashMap<PatId, Box<[u32]>>,
     /// The bounds that can be checked only once captures and hidden types are known.
     pub(crate) late: Vec<Obligation>,
+    /// The lambdas that are called through something else than a plain variable.
+    pub(crate) indirectly_called: Vec<DefId>,
     /// The types of the item's parameters.
     pub params: Vec<Ty>,
     /// The type of the item's value, with hidden types in the place of its own `impl Trait`s.
@@ -170,6 +172,7 @@ impl Inference {
             literal_fields: FxHashMap::default(),
             pattern_fields: FxHashMap::default(),
             late: Vec::new(),
+            indirectly_called: Vec::new(),
             params: Vec::new(),
             return_ty: Ty::error(),
             hidden_types: Vec::new(),

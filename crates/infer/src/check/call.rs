@@ -51,12 +51,26 @@ impl Checker<'_> {
             return self.check_orphans(args);
         };
         self.adjust(callee, &autoderef.steps);
-        if matches!(callable, Callable::Trait { kind: ClosureKind::FnMut, .. }) {
+        let is_variable = matches!(self.body[callee].kind, ExprKind::Local(_));
+        if !(is_variable && autoderef.steps.is_empty()) && self.calls_mutably(callable) {
             self.use_mutably(callee);
         }
         self.resolve_to(expr, Resolution::Call(callable));
         let def = if let TyKind::FnDef(def, _) = autoderef.ty.kind() { Some(def) } else { None };
         self.check_args(&Call { span, def, sig, skipped: 0, args }, expect)
+    }
+
+    /// Whether the call borrows its callee mutably. For a lambda that is known only from an earlier
+    /// round, so the question is noted.
+    pub(super) fn calls_mutably(&mut self, callable: Callable) -> bool {
+        match callable {
+            Callable::Function => false,
+            Callable::Trait { kind, .. } => kind == ClosureKind::FnMut,
+            Callable::Closure(lambda) => {
+                self.out.indirectly_called.push(lambda);
+                self.hints.mutating.contains(&lambda)
+            }
+        }
     }
 
     /// Dereferences until the type can be called.

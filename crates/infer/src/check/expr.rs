@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use riddle_base::DefKind;
 use riddle_diagnostics::Diagnostic;
-use riddle_hir::{ConstArg, ExprId, ExprKind, LangItem, Literal, Mutability};
+use riddle_hir::{BindingId, ConstArg, ExprId, ExprKind, LangItem, Literal, Mutability};
 use riddle_types::{Fold, Ty, TyKind, VarKind};
 
 use super::branches::{Branches, Joining};
@@ -44,7 +44,7 @@ impl Checker<'_> {
         let body = self.body;
         match body[expr].kind {
             ExprKind::Literal(literal) => self.literal_ty(literal, expect),
-            ExprKind::Local(binding) => self.out.binding_ty(binding),
+            ExprKind::Local(binding) => self.check_local(expr, binding),
             ExprKind::Path(ref path) => self.check_path(expr, path),
             ExprKind::Unary(op, operand) => self.check_unary(expr, op, operand, expect),
             ExprKind::Deref(operand) => self.check_deref(expr, operand),
@@ -92,6 +92,20 @@ impl Checker<'_> {
             ExprKind::Closure(ref closure) => self.check_closure(expr, closure, expect),
             ExprKind::Error => self.reported(),
         }
+    }
+
+    fn check_local(&mut self, expr: ExprId, binding: BindingId) -> Ty {
+        let ty = self.out.binding_ty(binding);
+        if self.is_bound.contains(binding.index()) || ty.is_error() {
+            return ty;
+        }
+        // The pattern that seemed to declare it named a variant of `ty`.
+        let (name, at) = (self.body[binding].name, self.site(self.span(expr)));
+        let owner = ty.as_adt().map_or(name, |(def, _)| def.name());
+        let diagnostic = Diagnostic::error(50, format!("cannot find value `{name}`"))
+            .primary(at, "only a pattern can name a variant without its enum")
+            .fix("name the enum", at, format!("{owner}::{name}"));
+        self.error(diagnostic)
     }
 
     fn literal_ty(&mut self, literal: Literal, expect: Expect) -> Ty {

@@ -33,7 +33,7 @@ use riddle_types::{
     self as types, Answer, Args, Cause, Fold, InferTable, TraitRef, Ty, TyFlags, TyKind,
     TyLowering, VarKind,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::branches::Branches;
 use self::control::{Breakable, Diverges};
@@ -106,8 +106,16 @@ struct Checker<'a> {
 }
 
 /// Infers the body of `owner`, leaving captures and exhaustiveness to the caller.
-pub(crate) fn check_body(db: &dyn Db, owner: DefId, body: &Body) -> Inference {
+///
+/// `mutating` holds the lambdas that are known to be `FnMut`.
+pub(crate) fn check_body(
+    db: &dyn Db,
+    owner: DefId,
+    body: &Body,
+    mutating: FxHashSet<DefId>,
+) -> Inference {
     let mut hints = Hints::default();
+    hints.mutating = mutating;
     loop {
         let mut checker = Checker::new(db, owner, body, &hints);
         checker.check_item();

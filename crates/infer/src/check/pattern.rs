@@ -129,7 +129,7 @@ impl Checker<'_> {
             self.peel_refs(pat, subject, 0);
             self.pat_info(pat).item = Some(variant);
             self.require_shape(variant, Shape::Unit, name.span);
-            // An arm that mentions the name means the variant, which only a path can say.
+
             self.out.bindings[binding.index()] = ty;
         } else if ty.as_adt().is_some_and(|(def, _)| def.kind() == DefKind::Enum) {
             let error = self.error(self.unknown_variant(ty, name));

@@ -5,9 +5,10 @@
 //! the type, the body is checked again with that type as a *hint*. Programs that Rust accepts
 //! never get stuck, so they are checked once.
 
+use riddle_base::DefId;
 use riddle_hir::{ExprId, LangItem, PatId};
 use riddle_types::{Fold, Predicate, Ty, TyFlags, TyKind, VarKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use super::autoderef::Autoderef;
@@ -28,6 +29,8 @@ pub(super) struct Hints {
     /// Their variables belong to an earlier round.
     types: FxHashMap<Node, Ty>,
     rounds: u32,
+    /// The lambdas that are known to be `FnMut`.
+    pub mutating: FxHashSet<DefId>,
 }
 
 impl Checker<'_> {
@@ -85,7 +88,7 @@ impl Checker<'_> {
         if self.stuck.is_empty() || self.hints.rounds >= MAX_ROUNDS {
             return None;
         }
-        let mut next = Hints { types: self.hints.types.clone(), rounds: self.hints.rounds + 1 };
+        let mut next = Hints { rounds: self.hints.rounds + 1, ..self.hints.clone() };
         for &(node, var) in &self.stuck {
             let ty = self.table.resolve(var);
             if !ty.is_general_var() && !ty.has_error() {

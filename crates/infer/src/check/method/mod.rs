@@ -3,7 +3,7 @@
 mod probe;
 
 use riddle_hir::{ExprId, GenericArgs, Mutability, Name};
-use riddle_types::{self as types, ClosureKind, Fold, Ty, TyKind, VarKind};
+use riddle_types::{self as types, Fold, Ty, TyKind, VarKind};
 use smallvec::{SmallVec, smallvec};
 
 pub(super) use self::probe::{Candidate, Misses, Mode, TraitItems};
@@ -12,7 +12,7 @@ use super::autoderef::{Autoderef, Steps, borrow};
 use super::call::Call;
 use super::path::CALL_ARGUMENTS;
 use super::{Checker, Expect};
-use crate::result::{Adjust, Adjustment, Callable, FieldCall, ItemRef, Resolution};
+use crate::result::{Adjust, Adjustment, FieldCall, ItemRef, Resolution};
 
 /// Every type that a receiver can be seen as.
 struct Receiver {
@@ -177,7 +177,7 @@ impl Checker<'_> {
         }
         self.adjust(receiver, &field.steps);
         let mut derefs = autoderef.steps.to_vec();
-        if matches!(callable, Callable::Trait { kind: ClosureKind::FnMut, .. }) {
+        if self.calls_mutably(callable) {
             let mut source = field.ty;
             for step in &mut derefs {
                 if step.kind != Adjust::Deref && self.require_deref_mut(source, name.span) {
