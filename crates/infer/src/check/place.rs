@@ -132,7 +132,7 @@ impl Checker<'_> {
         let mut autoderef = Autoderef::new(base_ty, self.span(expr));
         loop {
             self.require_known_step(base, &mut autoderef);
-            if autoderef.ty.is_error() || index_ty.is_error() {
+            if autoderef.ty.is_error() || self.table.resolve(index_ty).has_error() {
                 return self.reported();
             }
             if let Some(element) = self.index_step(expr, base, index, index_ty, &autoderef) {

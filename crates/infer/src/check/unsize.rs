@@ -97,10 +97,11 @@ impl Checker<'_> {
             (TyKind::Ptr(source, have), TyKind::Ptr(target, want)) if have >= want => {
                 self.unsize_pointee(source, target, span, must_hold).map(|_| smallvec![unsize])
             }
-            (TyKind::Adt(def, [source]), TyKind::Adt(other, [target]))
+            (TyKind::Adt(def, have @ [source, ..]), TyKind::Adt(other, want @ [target, ..]))
                 if def == other
                     && self.has_unsized_tail(*target)
-                    && matches!(holds(self.db, def), Holds::Pointee(_)) =>
+                    && holds(self.db, def) == Holds::Pointee(0)
+                    && self.table.resolve(&have[1..]) == self.table.resolve(&want[1..]) =>
             {
                 self.unsize_pointee(*source, *target, span, must_hold).map(|_| smallvec![unsize])
             }

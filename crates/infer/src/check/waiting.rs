@@ -7,7 +7,7 @@
 
 use riddle_base::DefId;
 use riddle_hir::{ExprId, LangItem, PatId};
-use riddle_types::{Fold, Predicate, Ty, TyFlags, TyKind, VarKind};
+use riddle_types::{Fold, Predicate, TraitRef, Ty, TyFlags, TyKind, VarKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
@@ -119,12 +119,20 @@ impl Checker<'_> {
     }
 
     fn default_collected(&mut self, goal: Predicate) -> bool {
-        let Some(bound) = goal.as_trait() else { return false };
-        self.table.shallow(bound.self_ty()).is_general_var()
-            && Some(bound.def) == riddle_hir::find_lang_item(self.db, LangItem::FromIterator)
-            && {
-                let vector = Ty::adt(self.lang(LangItem::Vector), [bound.args[1]]);
-                self.table.unify(bound.self_ty(), vector).is_ok()
+        let collects = |bound: &TraitRef| {
+            Some(bound.def) == riddle_hir::find_lang_item(self.db, LangItem::FromIterator)
+        };
+        let Some(bound) = goal.as_trait().filter(collects) else { return false };
+        let (mut collection, mut item) = (bound.args[0], bound.args[1]);
+        // A `Result` or an `Option` collects the values inside its items.
+        for wrapper in [LangItem::Result, LangItem::Option] {
+            if let (Some(outer), Some(inner)) =
+                (self.lang_args(collection, wrapper), self.lang_args(item, wrapper))
+            {
+                (collection, item) = (outer[0], inner[0]);
             }
+        }
+        self.table.shallow(collection).is_general_var()
+            && self.table.unify(collection, Ty::adt(self.lang(LangItem::Vector), [item])).is_ok()
     }
 }
