@@ -38,7 +38,7 @@ impl Solver<'_> {
             LangItem::Copy | LangItem::Clone => self.solve_copy(goal)?,
             item
             @ (LangItem::Integer | LangItem::Signed | LangItem::Unsigned | LangItem::Float) => {
-                solve_number(goal, item)
+                solve_number(goal.self_ty(), item).map(Ok)?
             }
             item => {
                 let outcome = self.solve_callable(goal, ClosureKind::from_lang_item(item)?)?;
@@ -237,16 +237,14 @@ fn parts_of(owner: Ty, types: &[Ty]) -> impl Iterator<Item = Part> {
     types.iter().map(move |&ty| (ty, Step::Part { owner, ty }))
 }
 
-fn solve_number(goal: TraitRef, marker: LangItem) -> Outcome {
-    let holds = match (goal.self_ty().kind(), marker) {
-        (TyKind::Infer(var), LangItem::Signed | LangItem::Unsigned) if var.kind == VarKind::Int => {
-            return Ok(Proof::AMBIGUOUS);
+/// What is known of a number variable without choosing its type. Impls decide for any other type.
+fn solve_number(ty: Ty, marker: LangItem) -> Option<Proof> {
+    let TyKind::Infer(var) = ty.kind() else { return None };
+    match (var.kind, marker) {
+        (VarKind::Int, LangItem::Integer) | (VarKind::Float, LangItem::Float) => {
+            Some(Proof::CERTAIN)
         }
-        (TyKind::Int(int), LangItem::Signed) => int.is_signed(),
-        (TyKind::Int(int), LangItem::Unsigned) => !int.is_signed(),
-        (_, LangItem::Integer) => goal.self_ty().is_integral(),
-        (_, LangItem::Float) => goal.self_ty().is_float(),
-        _ => false,
-    };
-    if holds { Ok(Proof::CERTAIN) } else { Err(Failure::unimplemented(goal)) }
+        (VarKind::Int, LangItem::Signed | LangItem::Unsigned) => Some(Proof::AMBIGUOUS),
+        _ => None,
+    }
 }

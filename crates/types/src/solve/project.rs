@@ -119,6 +119,7 @@ impl Solver<'_> {
             (proof, Selection::Impl(impl_, impl_args)) => {
                 self.normalized(proof, impl_assoc_ty(self.db, impl_, assoc).subst(impl_args))
             }
+            (_, Selection::Builtin(None)) if args[0].has_vars() => Ok(self.undecided()),
             (proof, Selection::Builtin(output)) => Ok((proof, output.unwrap_or(alias))),
             (proof, Selection::Bound) => Ok((proof, alias)),
             (_, Selection::Ambiguous) => Ok(self.undecided()),
