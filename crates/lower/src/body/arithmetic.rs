@@ -147,7 +147,7 @@ impl Emitter<'_> {
     }
 
     pub fn convert_number(&mut self, value: Value, from: Ty, to: Ty) -> Value {
-        let target = scalar_type(to).expect("a numeric cast gives a scalar");
+        let target = scalar_type(to).unwrap_or_else(|| panic!("`{to}` is no number"));
         let op = match (from.is_float(), to.kind()) {
             (false, TyKind::Bool) => return self.compare_with(CompareOp::Ne, value, 0),
             (true, TyKind::Float(_)) => CastOp::FloatResize,
