@@ -162,15 +162,15 @@ impl Planner<'_> {
                 place.project(kind, Ty::array(ty.children()[0], elements.len() as u64)),
             )
         };
-        let (mut actions, mut next) = (Vec::new(), 0);
+        let (mut pieces, mut next) = (Vec::new(), 0);
         for &(key, child) in &self.paths[id].children {
             let Key::Element(index) = key else { continue };
-            actions.extend(run(self, next..index));
-            actions.extend(self.part(child));
+            pieces.extend([run(self, next..index), self.part(child)]);
             next = index + 1;
         }
-        actions.extend(run(self, next..length));
-        actions
+        pieces.push(run(self, next..length));
+        // As in Rust, the pieces of an array that has been taken apart go from last to first.
+        pieces.into_iter().rev().flatten().collect()
     }
 
     fn variants(&mut self, id: PathId) -> Vec<Action> {
