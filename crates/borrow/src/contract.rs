@@ -47,7 +47,10 @@ pub fn declared(
     if !supplies.0.is_empty() && (matches!(instance.kind(), Intrinsic(_)) || uses_unsafe()) {
         flows.extend(supplies.shared_flows());
     }
-    flows.extend(static_flows(db, def, &supplies));
+    // What is known to be `static` borrows from nothing that the contract names.
+    let fixed: Vec<Flow> = static_flows(db, def, &supplies).collect();
+    flows.retain(|flow| !fixed.iter().any(|fixed| fixed.from == flow.to));
+    flows.extend(fixed);
     Some(Summary::new(flows.into_iter().filter(|&flow| signature.shows(flow))))
 }
 
