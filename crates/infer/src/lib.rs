@@ -5,6 +5,7 @@
 //!   exception is an auto trait of another item's `impl Trait`, which is checked in a later query.
 //! - A wrong expression gets the error type, which fits everywhere, so one mistake gives one error.
 
+mod blame;
 mod captures;
 mod check;
 mod exhaustive;

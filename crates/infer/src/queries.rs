@@ -6,7 +6,7 @@ use riddle_hir::{self as hir, Body, ExprKind};
 use riddle_types::{self as types, Args, ClosureKind, Ty};
 use rustc_hash::FxHashSet;
 
-use crate::{Adjust, Inference, captures, check, exhaustive, validate};
+use crate::{Adjust, Inference, blame, captures, check, exhaustive, validate};
 
 /// The types in the body of `owner`: a function, a constant, a static or an anonymous constant.
 #[query(on_cycle = depends_on_itself)]
@@ -82,12 +82,12 @@ pub fn late_errors(db: &dyn Db, owner: DefId) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let env = types::param_env(db, owner);
+    let failed = inference.late.iter().filter_map(|&late| types::check(db, env, late).err());
+    let mut errors: Vec<_> = failed.collect();
     let mut places = FxHashSet::default();
-    (inference.late.iter())
-        .filter_map(|&obligation| types::check(db, env, obligation).err())
-        .filter(|error| places.insert(error.root.cause.span))
-        .map(|error| error.report(db, owner))
-        .collect()
+    errors.retain(|error| places.insert(error.root.cause.span));
+    blame::blame_arguments(hir::body(db, owner), &mut errors, |arg| inference.adjusted_ty(arg));
+    errors.iter().map(|error| error.report(db, owner)).collect()
 }
 
 /// Every type error and warning in the body of `owner`.

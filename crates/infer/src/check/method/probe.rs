@@ -182,8 +182,9 @@ impl Checker<'_> {
                 self.table.register_bounds(parent, args, Cause::default());
             }
             fits = self.table.evaluate_since(&snapshot) != Answer::No;
-            if !fits {
-                misses.unbounded.get_or_insert((candidate, receiver));
+            // An inherent item is the likelier to be meant.
+            if !fits && (misses.unbounded.is_none() || parent.kind() == DefKind::Impl) {
+                misses.unbounded = Some((candidate, receiver));
             }
         }
         if fits

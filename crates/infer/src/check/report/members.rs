@@ -169,21 +169,21 @@ impl Checker<'_> {
                 "iter",
             );
         }
-        if self.has_member(chain, name.symbol) && misses.unbounded.is_none() {
+        if self.has_member(chain, name.symbol) {
             let value = self.table.resolve(value);
             return diagnostic.help(format!(
                 "`{0}` takes no `self`: call it as `{value}::{0}(..)`",
                 name.symbol
             ));
         }
-        if let Some(note) = self.unmet_bound(misses, value) {
-            return diagnostic.note(note);
-        }
-        if let Some(args) = self.wrapper_advice(value).and(value.as_adt()).map(|(_, args)| args) {
+        if let (Some(advice), Some((_, args))) = (self.wrapper_advice(value), value.as_adt()) {
             let inside = self.deref_chain(args[0]);
             if self.has_member(&inside, name.symbol) {
-                diagnostic = diagnostic.help(self.wrapper_advice(value).unwrap_or_default());
+                return diagnostic.help(advice);
             }
+        }
+        if let Some(note) = self.unmet_bound(misses, value) {
+            diagnostic = diagnostic.note(note);
         }
         self.suggest_member(diagnostic, name, "method", chain)
     }

@@ -53,10 +53,8 @@ impl Checker<'_> {
                 diagnostic =
                     diagnostic.secondary(self.site(result.span), "the function returns this type");
             } else if diagnostic.fixes.is_empty() {
-                let found = self.table.resolve(found);
-                let help =
-                    format!("end the statement with `;`, or declare the result: `-> {found}`");
-                diagnostic = diagnostic.help(help);
+                diagnostic = diagnostic
+                    .help("end the statement with `;`, or declare the result with `-> Type`");
             }
         }
         diagnostic
@@ -123,6 +121,7 @@ impl Checker<'_> {
             return self.suggest_number(diagnostic, expr, kind, expected);
         }
         if let TyKind::Ref(_, mutability) = expected.kind()
+            && !(mutability.is_mut() && matches!(found.kind(), TyKind::Ref(..)))
             && self.can_coerce(Ty::reference(found, mutability), expected)
         {
             let prefix = if mutability.is_mut() { "&mut " } else { "&" };

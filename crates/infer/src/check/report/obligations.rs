@@ -7,12 +7,16 @@ use riddle_types::{Fold, SolveError, SolveErrorKind, Ty};
 use rustc_hash::FxHashSet;
 
 use super::Reason;
+use crate::blame::blame_arguments;
 use crate::check::Checker;
 use crate::check::waiting::Node;
 
 impl Checker<'_> {
     /// Reports the first failure at each place, and each failed goal once for an expression.
-    pub(in crate::check) fn report_unmet(&mut self, errors: Vec<SolveError>) {
+    pub(in crate::check) fn report_unmet(&mut self, mut errors: Vec<SolveError>) {
+        blame_arguments(self.body, &mut errors, |arg| {
+            self.table.resolve(self.out.adjusted_ty(arg))
+        });
         let mut places = FxHashSet::default();
         let mut last: Option<(Span, Ty)> = None;
         for error in errors {
