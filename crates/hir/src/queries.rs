@@ -111,6 +111,11 @@ pub fn anon_consts(db: &dyn Db, def: DefId) -> Vec<DefId> {
     findings(db, def).flat_map(|found| &found.anon_consts).map(|body| body.owner).collect()
 }
 
+/// Whether an anonymous constant is a generic argument, and not a length or a discriminant.
+pub fn is_const_argument(db: &dyn Db, def: DefId) -> bool {
+    findings(db, span_owner(def)).any(|found| found.const_arguments.contains(&def))
+}
+
 /// Each segment of a path in an item, its body included, that names a definition or a generic
 /// parameter. Variables, and names that need types, are not among them.
 pub fn references(db: &dyn Db, def: DefId) -> impl Iterator<Item = &(riddle_base::Span, Res)> {

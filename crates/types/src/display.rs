@@ -111,7 +111,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             TyKind::Param(param) => self.text(param.name.as_str()),
             TyKind::Projection(assoc, args) => self.projection(assoc, args),
             TyKind::Opaque(def, _) => write!(self.out, "impl {}", def.name()),
-            TyKind::Const(bits) => write!(self.out, "{bits}"),
+            TyKind::Const(bits) => write!(self.out, "{}", bits as i128),
             TyKind::Unevaluated(def, _) if def.kind() == DefKind::Const => self.name(def),
             TyKind::Unevaluated(..) => self.text("{constant}"),
             TyKind::Infer(var) => self.text(match var.kind {

@@ -43,6 +43,8 @@ pub(crate) struct Findings {
     /// Also set by an error that was reported elsewhere, such as a failed import.
     pub has_errors: bool,
     pub anon_consts: Vec<Body>,
+    /// Those of them that are generic arguments.
+    pub const_arguments: Vec<DefId>,
     pub references: Vec<(Span, Res)>,
     pub used_imports: Vec<ImportId>,
     /// The names of methods and other members whose meaning depends on types.

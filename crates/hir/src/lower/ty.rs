@@ -201,6 +201,10 @@ impl Lower<'_> {
                     vec![Constraint { name, kind: ConstraintKind::Equals(result) }];
             }
         }
+        self.findings.const_arguments.extend(lowered.args.iter().filter_map(|arg| match *arg {
+            GenericArg::Const(ConstArg { kind: ConstArgKind::Anon(def), .. }) => Some(def),
+            _ => None,
+        }));
         Some(Box::new(lowered))
     }
 

@@ -49,7 +49,7 @@ impl Checker<'_> {
         };
         let pointee = |&ty: &Ty| match ty.kind() {
             TyKind::Ref(target, _) => Some(target),
-            TyKind::Adt(_, &[target]) if implements(self.db, self.env, ty, LangItem::Deref) => {
+            TyKind::Adt(_, &[target, ..]) if implements(self.db, self.env, ty, LangItem::Deref) => {
                 Some(target)
             }
             _ => None,

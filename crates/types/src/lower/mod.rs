@@ -82,14 +82,44 @@ impl<'a> TyLowering<'a> {
         match arg.kind {
             ConstArgKind::Literal(literal) => self.const_literal(literal, expected, arg.span),
             ConstArgKind::Param(param) => self.const_param(param, expected, arg.span),
-            ConstArgKind::Anon(def) => {
-                let is_generic = consts::is_generic(self.db, def);
-                let args = if is_generic { generics_of(self.db, def).identity } else { &[] };
-                Ty::new(TyKind::Unevaluated(def, args))
-            }
+            ConstArgKind::Anon(def) => self.anon_const(def, expected, arg.span),
             ConstArgKind::Infer => self.hole(arg.span),
             ConstArgKind::Error => Ty::error(),
         }
+    }
+
+    fn anon_const(&mut self, def: DefId, expected: Ty, span: Span) -> Ty {
+        let db = self.db;
+        let args = if consts::is_generic(db, def) { generics_of(db, def).identity } else { &[] };
+        let actual = if hir::is_const_argument(db, def) {
+            consts::evident_ty(db, def)
+        } else {
+            Some(expected)
+        };
+        match (actual, expected.kind()) {
+            (_, TyKind::Error) => expected,
+            (Some(actual), _) if actual == expected => Ty::new(TyKind::Unevaluated(def, args)),
+            (Some(actual), _) => self.wrong_const_type(expected, actual, span),
+            (None, TyKind::Int(int)) => match crate::const_value(db, def, args) {
+                Some(bits) if int.extend(bits) != bits || (bits as i128) < int.min() => self.error(
+                    11,
+                    format!("`{}` is out of range for `{expected}`", bits as i128),
+                    span,
+                    "",
+                ),
+                value => value.map_or_else(Ty::error, Ty::constant),
+            },
+            (None, _) => self.wrong_const_type(expected, Ty::i32(), span),
+        }
+    }
+
+    fn wrong_const_type(&mut self, expected: Ty, actual: Ty, span: Span) -> Ty {
+        self.error(
+            1,
+            format!("expected a constant of type `{expected}`, found `{actual}`"),
+            span,
+            "",
+        )
     }
 
     fn const_param(&mut self, param: hir::ParamRef, expected: Ty, span: Span) -> Ty {
@@ -97,8 +127,7 @@ impl<'a> TyLowering<'a> {
         if actual == expected || actual.is_error() || expected.is_error() {
             return Ty::param(param.index, param.name);
         }
-        let message = format!("expected a constant of type `{expected}`, found `{actual}`");
-        self.error(1, message, span, "")
+        self.wrong_const_type(expected, actual, span)
     }
 
     fn const_literal(&mut self, literal: Literal, expected: Ty, span: Span) -> Ty {
@@ -114,9 +143,7 @@ impl<'a> TyLowering<'a> {
                 )
             }
             (Literal::Int(_, Some(suffix)), _) if Ty::from(suffix) != expected => {
-                let found = suffix.name();
-                let message = format!("expected a constant of type `{expected}`, found `{found}`");
-                self.error(1, message, span, "")
+                self.wrong_const_type(expected, suffix.into(), span)
             }
             (Literal::Int(..), TyKind::Int(_))
             | (Literal::Bool(_), TyKind::Bool)
