@@ -1,8 +1,7 @@
 //! Reads relocatable objects in place.
 
 use object::pod::{self, Pod};
-use object::write::{self, StandardSection};
-use object::{Architecture, BinaryFormat, Endianness, LittleEndian as LE, elf};
+use object::{LittleEndian as LE, elf};
 
 use crate::{Result, unsupported};
 
@@ -10,8 +9,6 @@ pub(crate) type FileHeader = elf::FileHeader64<LE>;
 pub(crate) type SectionHeader = elf::SectionHeader64<LE>;
 pub(crate) type Sym = elf::Sym64<LE>;
 pub(crate) type Rela = elf::Rela64<LE>;
-
-pub(crate) const ENTRY_SYMBOL: &[u8] = b"_start";
 
 pub(crate) fn malformed() -> crate::Unsupported {
     unsupported("a file is not valid ELF")
@@ -93,48 +90,4 @@ pub(crate) fn members(bytes: &[u8]) -> Result<Vec<&[u8]>> {
         rest = after.get(member.len().next_multiple_of(2)..).unwrap_or_default();
     }
     Ok(members)
-}
-
-/// Where the process starts: hands `main` and the kernel's arguments to the C library.
-pub(crate) fn entry_object() -> Result<Vec<u8>> {
-    const TO_MAIN: &[&[u8]] = &[
-        &[0x31, 0xed],             // xor ebp, ebp: the outermost frame
-        &[0x49, 0x89, 0xd1],       // mov r9, rdx: the loader's finaliser
-        &[0x5e],                   // pop rsi: argc
-        &[0x48, 0x89, 0xe2],       // mov rdx, rsp: argv
-        &[0x48, 0x83, 0xe4, 0xf0], // and rsp, -16
-        &[0x50, 0x54],             // push rax; push rsp: the end of the stack
-        &[0x45, 0x31, 0xc0],       // xor r8d, r8d: no finaliser
-        &[0x31, 0xc9],             // xor ecx, ecx: no initialiser
-        &[0x48, 0x8d, 0x3d],       // lea rdi, [rip + main]
-    ];
-    const CALL_AND_HALT: &[u8] = &[0, 0, 0, 0, 0xe8, 0, 0, 0, 0, 0xf4];
-    let mut object =
-        write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    let text = object.section_id(StandardSection::Text);
-    let mut symbol = |name: &[u8]| {
-        object.add_symbol(write::Symbol {
-            name: name.to_vec(),
-            value: 0,
-            size: 0,
-            kind: object::SymbolKind::Text,
-            scope: object::SymbolScope::Dynamic,
-            weak: false,
-            section: write::SymbolSection::Undefined,
-            flags: object::SymbolFlags::None,
-        })
-    };
-    let (start, main, start_main) =
-        (symbol(ENTRY_SYMBOL), symbol(b"main"), symbol(b"__libc_start_main"));
-    let mut code = TO_MAIN.concat();
-    let operand = code.len() as u64;
-    code.extend(CALL_AND_HALT);
-    object.add_symbol_data(start, text, &code, 16);
-    let written = [(operand, main), (operand + 5, start_main)].into_iter().try_for_each(
-        |(offset, symbol)| {
-            let flags = object::RelocationFlags::Elf { r_type: elf::R_X86_64_PLT32 };
-            object.add_relocation(text, write::Relocation { offset, symbol, addend: -4, flags })
-        },
-    );
-    written.and_then(|()| object.write()).map_err(|error| unsupported(error.to_string()))
 }

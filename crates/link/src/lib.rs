@@ -13,6 +13,7 @@ mod input;
 mod layout;
 mod libraries;
 mod relocate;
+mod startup;
 mod symbols;
 
 /// Why these inputs need the system's linker.
@@ -31,7 +32,7 @@ fn unsupported(reason: impl Into<String>) -> Unsupported {
 /// Of several definitions of one symbol the first wins, so an object can replace functions in those
 /// after it.
 pub fn link(inputs: &[&[u8]]) -> Result<Vec<u8>> {
-    let entry = input::entry_object()?;
+    let entry = startup::object()?;
     let mut objects = Vec::new();
     for &bytes in inputs.iter().chain([&&entry[..]]) {
         for member in input::members(bytes)? {

@@ -4,8 +4,9 @@ use indexmap::IndexSet;
 use object::{LittleEndian as LE, elf};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::input::{ENTRY_SYMBOL, Object, Sym};
+use crate::input::{Object, Sym};
 use crate::layout::{Layout, Place};
+use crate::startup::ENTRY_SYMBOL;
 use crate::{Result, unsupported};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,7 +35,8 @@ fn place_of(symbol: &Sym, places: &[Option<Place>]) -> Option<Place> {
 impl<'a> Symbols<'a> {
     pub fn resolve(objects: &[Object<'a>], layout: &Layout) -> Result<Self> {
         let globals = global_definitions(objects, layout);
-        let entry = *globals.get(ENTRY_SYMBOL).ok_or_else(|| unsupported("no entry point"))?;
+        let entry =
+            *globals.get(ENTRY_SYMBOL.as_bytes()).ok_or_else(|| unsupported("no entry point"))?;
         let mut symbols =
             Self { targets: Vec::new(), listed: Vec::new(), imports: IndexSet::default(), entry };
         for (index, (object, places)) in objects.iter().zip(&layout.places).enumerate() {
