@@ -222,6 +222,8 @@ pub struct Block {
     pub stmts: Vec<Stmt>,
     pub tail: Option<ExprId>,
     pub is_unsafe: bool,
+    /// `const { .. }`.
+    pub is_const: bool,
     /// A `Break` may target it.
     pub is_labelled: bool,
 }

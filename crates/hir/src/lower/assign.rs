@@ -28,7 +28,13 @@ impl Lower<'_> {
             0,
             Stmt::Let { pat, ty: None, init: Some(self.expr(value)), otherwise: None, span },
         );
-        ExprKind::Block(Block { stmts, tail: None, is_unsafe: false, is_labelled: false })
+        ExprKind::Block(Block {
+            stmts,
+            tail: None,
+            is_unsafe: false,
+            is_const: false,
+            is_labelled: false,
+        })
     }
 
     fn destructures(&self, id: ast::ExprId) -> bool {

@@ -70,7 +70,14 @@ impl Lower<'_> {
         stmts.extend(ast[block.stmts].iter().filter_map(|stmt| self.stmt(stmt)));
         let tail = block.tail.map(|tail| self.expr(tail));
         let is_unsafe = block.kind == ast::BlockKind::Unsafe;
-        ExprKind::Block(Block { stmts, tail, is_unsafe, is_labelled: block.label.is_some() })
+        let is_const = block.kind == ast::BlockKind::Const;
+        ExprKind::Block(Block {
+            stmts,
+            tail,
+            is_unsafe,
+            is_const,
+            is_labelled: block.label.is_some(),
+        })
     }
 
     fn stmt(&mut self, stmt: &ast::Stmt) -> Option<Stmt> {

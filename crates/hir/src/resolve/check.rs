@@ -2,37 +2,12 @@
 
 use riddle_base::{Db, DefId};
 use riddle_diagnostics::Diagnostic;
+use riddle_syntax::MACROS;
 
 use super::{Found, Resolver, Steps, Unresolved, chain};
 use crate::lower::Findings;
 use crate::outline::{Import, ImportId, ImportKind, Namespace, Scope, enclosing_scope, scope};
 use crate::{Res, describe, name_site, std_root};
-
-/// The built-in macros need no import, but Rust lets a program write one.
-const MACROS: &[&str] = &[
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "concat",
-    "dbg",
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-    "eprint",
-    "eprintln",
-    "format",
-    "format_args",
-    "include_str",
-    "matches",
-    "print",
-    "println",
-    "stringify",
-    "todo",
-    "unimplemented",
-    "unreachable",
-    "write",
-    "writeln",
-];
 
 pub(crate) fn check_use(db: &dyn Db, item: DefId, findings: &mut Findings) {
     let scope = scope(db, enclosing_scope(item));
@@ -83,7 +58,9 @@ impl ImportCheck<'_> {
     fn unresolved(&self, steps: &Steps) -> Option<Diagnostic> {
         let path = &self.import.path;
         let (name, previous) = (path.segments[steps.len()], steps.last().map(|found| found.res));
-        if previous == Some(Res::Def(std_root())) && MACROS.contains(&name.symbol.as_str()) {
+        // The built-in macros need no import, but Rust lets a program write one.
+        let is_in_std = matches!(previous, Some(Res::Def(def)) if def.package_root() == std_root());
+        if is_in_std && name.symbol != "vec" && MACROS.contains(&name.symbol.as_str()) {
             return None;
         }
         let is_glob = self.import.kind == ImportKind::Glob;
