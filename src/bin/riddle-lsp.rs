@@ -19,7 +19,8 @@ struct Arguments {
 fn main() -> ExitCode {
     Arguments::parse();
     let server = std::thread::Builder::new().stack_size(riddle_driver::STACK_BYTES);
-    let serve = || riddle_lsp::serve().inspect_err(|error| eprintln!("error: {error}")).unwrap_or(false);
+    let serve =
+        || riddle_lsp::serve().inspect_err(|error| eprintln!("error: {error}")).unwrap_or(false);
     match server.spawn(serve).map(|thread| thread.join()) {
         Ok(Ok(true)) => ExitCode::SUCCESS,
         _ => ExitCode::FAILURE,

@@ -1,6 +1,7 @@
 //! Builds a case and runs it, plainly and then with the collector under stress.
 
 use std::fs::File;
+use std::path::Path;
 use std::process::Stdio;
 
 use libtest_mimic::Failed;
@@ -16,8 +17,12 @@ pub fn run(case: &Case, profile: &str) -> Result<(), Failed> {
         "release" => &["-O"],
         backend => &["--backend", backend],
     };
-    execute(case.compiler(&scratch)?.args(flags).arg("-o").arg(&program))?
-        .expect_status("riddlec", 0)?;
+    let mut compiler = case.compiler(&scratch)?;
+    if let Some(source) = case.sibling("c").filter(|source| source.exists()) {
+        c_library(&source, &scratch)?;
+        compiler.arg("-L").arg(scratch.path()).arg("-lcase");
+    }
+    execute(compiler.args(flags).arg("-o").arg(&program))?.expect_status("riddlec", 0)?;
     for stress in [false, true].into_iter().filter(|&stress| !stress || !case.has("heavy")) {
         let who = if stress { "under RGC_STRESS, the program" } else { "the program" };
         let directory = Scratch::new()?;
@@ -45,4 +50,14 @@ pub fn run(case: &Case, profile: &str) -> Result<(), Failed> {
         }
     }
     Ok(())
+}
+
+/// Compiles `source` into `libcase.a`.
+fn c_library(source: &Path, scratch: &Scratch) -> Result<(), Failed> {
+    let compile = ["-c", "-fPIC", "-o", "case.o"];
+    execute(limited("cc").args(compile).arg(source).current_dir(scratch))?
+        .expect_status("cc", 0)?;
+    execute(limited("ar").args(["rcs", "libcase.a", "case.o"]).current_dir(scratch))?
+        .expect_status("ar", 0)
+        .map(drop)
 }

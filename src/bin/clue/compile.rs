@@ -66,7 +66,7 @@ impl Job {
     }
 
     /// What `build` makes of `unit`.
-    pub fn products(&self, db: &dyn Db, unit: &Unit) -> Result<Vec<Product>> {
+    pub fn products(&self, db: &dyn Db, unit: &Unit) -> Vec<Product> {
         let mut directory =
             self.workspace.build_directory().join(if unit.test { "test" } else { "build" });
         directory.extend(self.release.then_some([TARGET_TRIPLE, "release"]).into_iter().flatten());
@@ -89,11 +89,11 @@ impl Job {
         let main =
             riddle_hir::main_function(db, unit.package).filter(|_| kind != TargetKind::Library);
         let program = main.map(|main| (Artifact::Executable(main), directory.join(name)));
-        Ok(unit.target.crate_types.iter().filter_map(library).chain(program).collect())
+        unit.target.crate_types.iter().filter_map(library).chain(program).collect()
     }
 
     pub fn check(&self, context: &mut Context) -> Result {
-        self.compile(context, "Checking", |_, _| Ok(Vec::new()))
+        self.compile(context, "Checking", |_, _| Vec::new())
     }
 
     pub fn build(&self, context: &mut Context) -> Result {
@@ -106,7 +106,7 @@ impl Job {
         &self,
         context: &mut Context,
         verb: &str,
-        products: impl Fn(&dyn Db, &Unit) -> Result<Vec<Product>>,
+        products: impl Fn(&dyn Db, &Unit) -> Vec<Product>,
     ) -> Result {
         let units: Vec<_> = self.units.iter().filter(|unit| !self.is_covered(unit)).collect();
         let (mut announced, mut written) = (HashSet::new(), HashSet::new());
@@ -117,7 +117,7 @@ impl Job {
                 console.status(verb, self.graph.nodes[node].describe());
             }
             console.progress(index, &unit.target.name);
-            let products = products(db, unit)?;
+            let products = products(db, unit);
             for (_, path) in &products {
                 if !written.insert(path.clone()) {
                     let error =
@@ -231,7 +231,7 @@ pub fn build_program(context: &mut Context, options: &Run) -> Result<Command> {
     };
     job.build(context)?;
     let (_, program) =
-        job.products(&context.db, unit)?.pop().expect("a program that builds has a `main`");
+        job.products(&context.db, unit).pop().expect("a program that builds has a `main`");
     let words: String =
         options.arguments.iter().map(|word| format!(" {}", word.display())).collect();
     context.console.status("Running", format_args!("`{}{words}`", job.shown(&program)));

@@ -36,9 +36,9 @@ pub fn install(context: &mut Context, options: &Install) -> Result {
     }
     job.compile(context, "Compiling", |db, unit| {
         let main = riddle_hir::main_function(db, unit.package);
-        Ok(Vec::from_iter(
+        Vec::from_iter(
             main.map(|main| (Artifact::Executable(main), directory.join(&unit.target.name))),
-        ))
+        )
     })?;
     edit::replace_file(&record_path, &format!("{:#}\n", serde_json::json!(record)))?;
     for unit in &job.units {

@@ -99,7 +99,7 @@ pub fn document(context: &mut Context, options: &cli::Doc) -> Result {
         unit.target.kind == TargetKind::Library
             || !libraries.contains(&unit.target.name.replace('-', "_"))
     });
-    job.compile(context, "Documenting", |_, _| Ok(Vec::new()))?;
+    job.compile(context, "Documenting", |_, _| Vec::new())?;
     let mut packages: Vec<_> = job.units.iter().map(|unit| unit.package).collect();
     let needed = job.units.iter().flat_map(|unit| unit.packages.iter().copied());
     for package in

@@ -39,31 +39,19 @@ enum Verdict {
 }
 
 /// The programs that hold the tests of `unit`: its own `main`, and one for its `#[test]` functions.
-pub fn products(db: &dyn Db, unit: &Unit, path: &Path) -> Result<Vec<Product>> {
+pub fn products(db: &dyn Db, unit: &Unit, path: &Path) -> Vec<Product> {
     let is_test = |def: &DefId| {
         def.kind() == DefKind::Function && riddle_hir::attrs(db, *def).has(AttrFlags::TEST)
     };
     let tests: Vec<_> =
         riddle_hir::package_items(db, unit.package).iter().copied().filter(is_test).collect();
-    for &test in &tests {
-        let is_free = test
-            .parent()
-            .is_some_and(|parent| matches!(parent.kind(), DefKind::Module | DefKind::Block));
-        if !is_free
-            || !riddle_hir::function(db, test).params.is_empty()
-            || !riddle_hir::generics(db, test).params.is_empty()
-        {
-            let error = failure("a test must be a free function with no parameters");
-            return Err(error.primary(riddle_hir::name_site(db, test), "").into());
-        }
-    }
     let main = riddle_hir::main_function(db, unit.package)
         .filter(|_| unit.target.kind == TargetKind::Test);
     let whole = main.map(|main| (Artifact::Executable(main), path.with_added_extension("main")));
-    Ok(whole
+    whole
         .into_iter()
         .chain((!tests.is_empty()).then(|| (Artifact::Tests(tests), path.to_owned())))
-        .collect())
+        .collect()
 }
 
 fn tests_in<'a>(db: &dyn Db, unit: &Unit, (artifact, program): &'a Product) -> Vec<Test<'a>> {
@@ -99,7 +87,7 @@ pub fn test(context: &mut Context, options: &cli::Test) -> Result<i32> {
     job.build(context)?;
     let mut failed = false;
     for unit in job.units.iter().filter(|unit| unit.test && !options.no_run) {
-        let products = job.products(&context.db, unit)?;
+        let products = job.products(&context.db, unit);
         let mut tests: Vec<_> =
             products.iter().flat_map(|product| tests_in(&context.db, unit, product)).collect();
         let total = tests.len();

@@ -59,9 +59,8 @@ impl Parser<'_> {
                 break;
             }
             let lo = self.ast[left].span.lo;
-            if matches!(infix, Infix::Binary(op) if op.is_comparison()) {
-                self.forbid_chained_comparison(left);
-            }
+            let is_chained = matches!(infix, Infix::Binary(op) if op.is_comparison())
+                && self.chains_comparison(left);
             self.jump(self.pos + tokens);
             let kind = match infix {
                 Infix::Binary(op) => ExprKind::Binary(op, left, self.operand(precedence + 1)),
@@ -69,7 +68,7 @@ impl Parser<'_> {
                 Infix::Cast => ExprKind::Cast(left, self.cast_type()),
                 Infix::Range => self.range_expr(Some(left)),
             };
-            left = self.finish(lo, kind);
+            left = self.finish(lo, if is_chained { ExprKind::Error } else { kind });
         }
         left
     }
@@ -122,20 +121,14 @@ impl Parser<'_> {
         Some((infix, 1))
     }
 
-    fn forbid_chained_comparison(&mut self, left: ExprId) {
-        let ExprKind::Binary(op, first, _) = self.ast[left].kind else { return };
-        if !op.is_comparison() {
-            return;
+    /// Whether `left`, which a comparison follows, is one itself. That is reported.
+    fn chains_comparison(&mut self, left: ExprId) -> bool {
+        let chains = matches!(self.ast[left].kind, ExprKind::Binary(op, ..) if op.is_comparison());
+        if chains {
+            let error = self.error_at(self.here(), "comparisons cannot be chained");
+            self.fail(error.help("join two comparisons with `&&`"));
         }
-        let error = self.error_at(self.here(), "comparisons cannot be chained");
-        let after_first = self.ast[first].span.hi;
-        let at = self.range(Span::new(after_first, after_first));
-        let is_call = self.at(T::Gt) && matches!(self.nth(1), T::OpenParen | T::PathSep | T::Gt);
-        self.fail(if op == BinaryOp::Lt && is_call {
-            error.fix("in an expression, type arguments follow `::`", &[(at, "::")])
-        } else {
-            error.help("join two comparisons with `&&`")
-        });
+        chains
     }
 
     /// Takes `..` or `..=`, and says whether the range is inclusive.

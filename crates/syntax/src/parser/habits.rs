@@ -169,23 +169,72 @@ impl Parser<'_> {
         }
         let refs = self.refs.split_off(known);
         let error = self.error_at(refs[0], "Riddle has no `ref` patterns");
-        let Some(scrutinee) = scrutinee else {
-            return self.reject(error.help("bind the value, and then borrow it"));
-        };
         let mut edits: Vec<_> =
             refs.iter().map(|&span| (self.with_space_after(span), "")).collect();
-        let mutable = refs.iter().any(|span| span.hi - span.lo > 1);
-        let Expr { kind, span } = self.ast[scrutinee];
-        let TextRange { start, end } = self.range(span);
-        let (before, after) = (TextRange::new(start, start), TextRange::new(end, end));
-        match kind {
-            ExprKind::Binary(..) | ExprKind::Cast(..) | ExprKind::Range { .. } => {
-                edits.extend([(before, if mutable { "&mut (" } else { "&(" }), (after, ")")]);
-            }
-            _ => edits.push((before, if mutable { "&mut " } else { "&" })),
+        // Where a `&` pattern goes, a reference is being matched already.
+        if refs.iter().all(|span| self.kind_at(span.lo) == T::Ident) {
+            let Some(scrutinee) = scrutinee else {
+                return self.reject(error.help("bind the value, and then borrow it"));
+            };
+            edits.extend(self.borrowing(scrutinee, refs.iter().any(|span| span.hi - span.lo > 1)));
         }
         edits.sort();
+        edits.dedup();
         self.reject(error.fix("match on a reference instead", &edits));
+        // The bindings get the error type, since they lack the `&` that their uses expect.
+        if let Some(scrutinee) = scrutinee {
+            let written = self.ast[scrutinee];
+            let b = &mut crate::expand::Builder::new(&mut self.ast, written.span);
+            if !written.kind.is_block_like() {
+                let (value, error) = (b.expr(written.kind), b.expr(ExprKind::Error));
+                let block = b.block(&[value], Some(error));
+                self.ast[scrutinee] = self.ast[block];
+            }
+        }
+    }
+
+    /// The edits that put `&` or `&mut` before `expr`.
+    fn borrowing(&self, expr: ExprId, mutable: bool) -> Vec<(TextRange, &'static str)> {
+        let TextRange { start, end } = self.range(self.ast[expr].span);
+        let (before, after) = (TextRange::new(start, start), TextRange::new(end, end));
+        match self.ast[expr].kind {
+            ExprKind::Binary(..) | ExprKind::Cast(..) | ExprKind::Range { .. } => {
+                vec![(before, if mutable { "&mut (" } else { "&(" }), (after, ")")]
+            }
+            _ => vec![(before, if mutable { "&mut " } else { "&" })],
+        }
+    }
+
+    /// Whether the `<` here, in an expression, opens type arguments that lack their `::`, which is
+    /// reported. It says so only where reading comparisons would make no sense.
+    pub(super) fn lacks_turbofish(&mut self) -> bool {
+        use T::*;
+        const MAX_TOKENS: usize = 32;
+        let (mut pos, mut depth, mut has_comma) = (self.pos + 1, 1, false);
+        for _ in 0..MAX_TOKENS {
+            match self.kind_at(pos) {
+                _ if depth == 0 => break,
+                Lt => depth += 1,
+                Gt => depth -= 1,
+                Comma => has_comma = true,
+                Ident | SelfType | PathSep | Underscore | And | Mut | Dyn | Int | OpenParen
+                | OpenBracket => {}
+                _ => return false,
+            }
+            pos = self.after_tree(pos);
+        }
+        let found = depth == 0
+            && self.tokens.is_joint(pos - 1)
+            && match self.kind_at(pos) {
+                PathSep => !has_comma || self.tokens.is_joint(self.pos - 1),
+                OpenParen => !has_comma || self.kind_at(pos + 1) == CloseParen,
+                _ => false,
+            };
+        if found {
+            let error = self.error_at(self.here(), "in an expression, type arguments follow `::`");
+            self.report(error.fix("add `::`", &[(self.previous_end(), "::")]));
+        }
+        found
     }
 
     pub(super) fn skip_mut_on_field(&mut self) {

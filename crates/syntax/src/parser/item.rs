@@ -413,7 +413,8 @@ impl Parser<'_> {
         if self.pos < span.hi {
             self.expected("`;`");
         }
-        expr
+        // What is left of a tree that was cut short would only give more errors.
+        if self.too_deep { self.finish(span.lo, ExprKind::Error) } else { expr }
     }
 
     /// `: Type = value;`

@@ -57,7 +57,7 @@ pub(crate) struct Parser<'a> {
     /// Inside a deferred body, where no item can be declared.
     pub deferred: bool,
     item_blocks: Vec<ExprId>,
-    /// `ref` and `ref mut` in patterns whose scrutinee has not been seen yet.
+    /// Each `ref`, and each `&` around one, in patterns whose scrutinee has not been seen yet.
     refs: Vec<Span>,
 }
 

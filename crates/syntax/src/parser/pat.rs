@@ -74,8 +74,14 @@ impl Parser<'_> {
                 PatKind::Wild
             }
             T::And | T::AndAnd => {
+                let (lo, refs) = (self.pos, self.refs.len());
                 self.eat_half(T::And, T::AndAnd);
-                PatKind::Reference { mutable: self.eat(T::Mut), pat: self.single_pat() }
+                let mutable = self.eat(T::Mut);
+                let pat = self.single_pat();
+                if self.refs.len() > refs {
+                    self.refs.push(Span::new(lo, lo + 1 + u32::from(mutable)));
+                }
+                PatKind::Reference { mutable, pat }
             }
             T::OpenParen => match self.pat_list() {
                 pats if self.was_parenthesized(pats) && !self.is_rest(self.ast[pats][0]) => {

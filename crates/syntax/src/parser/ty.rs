@@ -16,8 +16,8 @@ impl Parser<'_> {
     pub(super) fn cast_type(&mut self) -> TypeId {
         if matches!(self.nth(1), T::Lt | T::Shl) && PRIMITIVES.contains(&self.text_at(self.pos)) {
             let span = self.here();
-            let kind = TypeKind::Path(self.expr_path());
-            return self.ast.add(Type { kind, span });
+            let name = self.bump_name().symbol;
+            return crate::expand::Builder::new(&mut self.ast, span).named_type(name);
         }
         self.type_with(false)
     }
@@ -165,6 +165,9 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn turbofish(&mut self) -> Option<Id<GenericArgs>> {
+        if self.at(T::Lt) && self.lacks_turbofish() {
+            return self.angled_args();
+        }
         if !self.at(T::PathSep) || !matches!(self.nth(1), T::Lt | T::Shl) {
             return None;
         }
