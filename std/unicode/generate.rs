@@ -15,6 +15,7 @@ fn main() {
     set("UPPERCASE", char::is_uppercase);
     set("NUMERIC", char::is_numeric);
     set("PRINTABLE", |c| c.escape_debug().len() == 1);
+    set("COMBINING", |c| c.escape_debug().len() > 1 && format!("a{c}").escape_debug().count() == 2);
     mapping("TO_LOWER", |c| c.to_lowercase().collect());
     mapping("TO_UPPER", |c| c.to_uppercase().collect());
 }
