@@ -4,7 +4,7 @@ mod notifications;
 mod publish;
 mod roots;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
@@ -24,7 +24,8 @@ use crate::watcher::Watcher;
 
 /// What the other threads tell the main one.
 enum Event {
-    Answered(Response),
+    /// With the latest revision at the time of the request.
+    Answered(Response, u64),
     /// Errors in the edited file, ahead of the whole check.
     Early {
         revision: u64,
@@ -41,6 +42,14 @@ enum Event {
     },
 }
 
+/// A request that is being worked on.
+struct Pending {
+    request: Request,
+    /// The file that it is about, and the version of its buffer.
+    subject: Option<(PathBuf, Option<i32>)>,
+    tokens: Vec<salsa::CancellationToken>,
+}
+
 pub struct Server {
     sender: Sender<Message>,
     client: Arc<Client>,
@@ -50,7 +59,7 @@ pub struct Server {
     /// The latest revision of any root; no two roots share one.
     revision: u64,
     /// The requests that have no response yet.
-    pending: FxHashMap<RequestId, Vec<salsa::CancellationToken>>,
+    pending: FxHashMap<RequestId, Pending>,
     /// What the client shows for each file, and the version that it was told with.
     published: FxHashMap<PathBuf, (Option<i32>, Vec<lsp_types::Diagnostic>)>,
     events: (Sender<Event>, Receiver<Event>),
@@ -134,7 +143,8 @@ impl Server {
         }
     }
 
-    fn request(&mut self, Request { id, method, params }: Request) {
+    fn request(&mut self, request: Request) {
+        let Request { id, method, params } = request.clone();
         let refuse = |code: ErrorCode, message: &str| {
             Response::new_err(id.clone(), code as i32, message.to_owned())
         };
@@ -160,19 +170,18 @@ impl Server {
         }
         let snapshots: Vec<_> =
             self.roots_for(path.as_deref()).map(|root| self.snapshot(root)).collect();
-        self.pending.insert(
-            id.clone(),
-            snapshots.iter().map(|each| each.db.cancellation_token()).collect(),
-        );
-        let events = self.events.0.clone();
+        let tokens = snapshots.iter().map(|each| each.db.cancellation_token()).collect();
+        let subject = path.map(|path| (path.clone(), self.version(&path)));
+        self.pending.insert(id.clone(), Pending { request, subject, tokens });
+        let (events, revision) = (self.events.0.clone(), self.revision);
         self.pool.spawn(move || {
             let response = requests::respond(id, handler, snapshots, params);
-            drop(events.send(Event::Answered(response)));
+            drop(events.send(Event::Answered(response, revision)));
         });
     }
 
     fn cancel(&mut self, id: RequestId) {
-        if let Some(tokens) = self.pending.remove(&id) {
+        if let Some(Pending { tokens, .. }) = self.pending.remove(&id) {
             tokens.iter().for_each(salsa::CancellationToken::cancel);
             self.send(Response::new_err(
                 id,
@@ -182,13 +191,30 @@ impl Server {
         }
     }
 
+    fn version(&self, path: &Path) -> Option<i32> {
+        self.buffers.read().get(path).map(|buffer| buffer.version)
+    }
+
+    /// Sends a response, unless a change to another file cut the request short: then its positions
+    /// still hold, and it is tried again.
+    fn answered(&mut self, response: Response, revision: u64) {
+        let Some(Pending { request, subject, .. }) = self.pending.remove(&response.id) else {
+            return;
+        };
+        let was_cut_short = response
+            .error
+            .as_ref()
+            .is_some_and(|error| error.code == ErrorCode::ContentModified as i32);
+        let still_holds = subject.is_none_or(|(path, version)| self.version(&path) == version);
+        if was_cut_short && still_holds && revision != self.revision {
+            return self.request(request);
+        }
+        self.send(response);
+    }
+
     fn event(&mut self, event: Event) {
         match event {
-            Event::Answered(response) => {
-                if self.pending.remove(&response.id).is_some() {
-                    self.send(response);
-                }
-            }
+            Event::Answered(response, revision) => self.answered(response, revision),
             Event::Early { revision, path, findings } => self.found_early(revision, path, findings),
             Event::Checked { revision, outcome } => self.checked(revision, outcome),
             Event::Disk { paths, moved } => self.changed_on_disk(&paths, moved),

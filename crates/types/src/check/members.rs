@@ -1,7 +1,7 @@
 //! Checks each item of a trait impl against its declaration in the trait.
 
 use riddle_base::{DefId, DefKind, Span};
-use riddle_diagnostics::Diagnostic;
+use riddle_diagnostics::{Code, Diagnostic};
 use riddle_hir::{self as hir, ItemKind};
 
 use super::Checker;
@@ -29,6 +29,10 @@ impl<'db> Checker<'db> {
             || !self.diagnostics.is_empty()
             || self.item.attrs.has(hir::AttrFlags::DERIVED)
         {
+            return;
+        }
+        // The solver never finds an impl that breaks the orphan rule, not even for its own items.
+        if super::check_item(db, impl_).iter().any(|error| error.code == Some(Code(48))) {
             return;
         }
         if let Some(kind) = ClosureKind::of_trait(db, trait_ref.def)

@@ -1,0 +1,9 @@
+//! Tests of `riddle-lsp`, over the protocol.
+
+mod client;
+mod diagnostics;
+mod editing;
+mod editors;
+mod navigation;
+mod presentation;
+mod robustness;
