@@ -8,8 +8,9 @@ use libtest_mimic::Failed;
 
 use crate::process::{Scratch, riddlec};
 
-const DIRECTIVES: [&str; 10] =
-    ["args", "env", "escapes", "exit", "fix", "flags", "heavy", "profiles", "run", "stderr"];
+const DIRECTIVES: [&str; 11] = [
+    "args", "env", "escapes", "exit", "fix", "flags", "heavy", "needs", "profiles", "run", "stderr",
+];
 
 pub struct Case {
     pub name: String,

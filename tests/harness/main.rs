@@ -4,6 +4,7 @@
 mod case;
 mod check;
 mod markdown;
+mod native;
 mod process;
 mod run;
 
@@ -23,13 +24,17 @@ fn main() {
     cases.extend(pages.filter(|page| page.exists()).flat_map(|page| markdown::cases(&page)));
     let mut trials = vec![Trial::test("std", check::standard_library)];
     trials.extend(cases.into_iter().map(Arc::new).flat_map(trials_of));
+    trials.extend(native::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 fn trials_of(case: Arc<Case>) -> Vec<Trial> {
     let run = |profile: String| {
         let case = Arc::clone(&case);
+        let possible = native::has_backend(&profile)
+            && case.words("needs").iter().all(|name| native::is_installed(name));
         Trial::test(format!("{} [{profile}]", case.name), move || run::run(&case, &profile))
+            .with_ignored_flag(!possible)
     };
     let mut trials: Vec<_> = case.profiles().into_iter().map(run).collect();
     trials.insert(0, Trial::test(format!("{} [check]", case.name), move || check::check(&case)));
