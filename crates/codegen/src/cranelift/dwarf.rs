@@ -175,6 +175,8 @@ impl CompileUnit {
         }
         let attributes = [
             (gimli::DW_AT_name, string(function.as_str())),
+            // Without this, `addr2line` shows the symbol of the function that it is inlined into.
+            (gimli::DW_AT_linkage_name, string(function.as_str())),
             (gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined)),
         ];
         let entry = self.add(self.dwarf.unit.root(), gimli::DW_TAG_subprogram, attributes);

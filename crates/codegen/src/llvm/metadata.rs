@@ -36,14 +36,15 @@ impl Metadata {
             ))
         });
         self.unit = Some(unit);
-        let own = symbol.map_or(String::new(), |symbol| {
+        let name = quoted(at.function.as_str().as_bytes());
+        // Without a linkage name, `addr2line` names an inlined copy after the function around it.
+        let own = symbol.map_or(format!("linkageName: {name}, "), |symbol| {
             let (symbol, line) = (quoted(symbol.as_str().as_bytes()), at.line);
             format!("linkageName: {symbol}, line: {line}, scopeLine: {line}, ")
         });
         self.node(format!(
-            "distinct !DISubprogram(name: {}, {own}scope: !{file}, file: !{file}, \
+            "distinct !DISubprogram(name: {name}, {own}scope: !{file}, file: !{file}, \
              type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: !{unit})",
-            quoted(at.function.as_str().as_bytes()),
         ))
     }
 
