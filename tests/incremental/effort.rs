@@ -1,0 +1,94 @@
+//! Which edits a fresh process can patch, and which need a whole build.
+
+use riddle_driver::Effort::{Fresh, Patch, Whole};
+
+use crate::project::Project;
+
+const MAIN: &str = r#"mod text;
+fun main() {
+    let own = String::from("own");
+    println!("{} {} {}", text::pick(&own), text::twice(21), text::LIMIT);
+}
+"#;
+
+const TEXT: &str = r#"pub const LIMIT: u32 = 1;
+pub fun pick(given: &str) -> &str { "fixed" }
+pub fun twice(n: i32) -> i32 { n * 2 }
+"#;
+
+fn built() -> Project {
+    let project =
+        Project::new(&[("main.rid", MAIN), ("text.rid", &TEXT.replace("given", "_given"))]);
+    project.expect(Whole, "fixed 42 1\n");
+    project
+}
+
+#[test]
+fn nothing_is_compiled_when_nothing_has_changed() {
+    let project = built();
+    project.expect(Fresh, "fixed 42 1\n");
+    std::fs::remove_file(project.executable()).unwrap();
+    project.expect(Fresh, "fixed 42 1\n");
+    std::fs::write(project.executable(), "#!/bin/sh\necho other\n").unwrap();
+    project.expect(Fresh, "fixed 42 1\n");
+}
+
+#[test]
+fn a_body_is_patched_into_the_callers_that_inlined_it() {
+    let project = built();
+    project.replace("text.rid", "n * 2", "n * 3");
+    project.expect(Patch, "fixed 63 1\n");
+    project.expect(Fresh, "fixed 63 1\n");
+    project.replace("main.rid", "twice(21)", "twice([1, 2].iter().map([n -> n + 1]).sum())");
+    project.expect(Patch, "fixed 15 1\n");
+}
+
+#[test]
+fn what_other_files_can_see_needs_a_whole_build() {
+    let project = built();
+    project.replace("text.rid", "{ \"fixed\" }", "{ _given }");
+    project.expect(Whole, "own 42 1\n");
+    project.replace("text.rid", "u32 = 1", "u32 = 2");
+    project.expect(Whole, "own 42 2\n");
+    project.replace("text.rid", "(n: i32) -> i32", "(n: u8) -> u8");
+    project.expect(Whole, "own 42 2\n");
+}
+
+#[test]
+fn a_comment_moves_panics_and_warnings() {
+    let project = built();
+    project.replace("text.rid", "n * 2", "let idle = 0; n * i32::MAX");
+    let before = project.build().1;
+    project.replace("text.rid", "pub const", "// Two\n// lines.\npub const");
+    let (effort, after) = project.build();
+    assert_eq!(effort, Patch);
+    for (outcome, line) in [(before, "text.rid:3:"), (after, "text.rid:5:")] {
+        assert!(outcome.output.as_ref().unwrap().contains(line), "{outcome:?}");
+        assert!(
+            matches!(&outcome.diagnostics[..], [warning] if warning.contains(line)),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn included_text_is_an_input_even_if_it_is_a_module() {
+    let main = r#"mod text; fun main() { print!("{}{}", include_str!("note.txt"), include_str!("text.rid")); }"#;
+    let project = Project::new(&[("main.rid", main), ("text.rid", "// a\n"), ("note.txt", "1")]);
+    project.expect(Whole, "1// a\n");
+    project.write("note.txt", "2");
+    project.expect(Whole, "2// a\n");
+    project.write("text.rid", "// b\n");
+    project.expect(Whole, "2// b\n");
+}
+
+#[test]
+fn checking_alone_is_patched_too() {
+    let project = built();
+    assert_eq!(project.check().0, Whole);
+    assert_eq!(project.check().0, Fresh);
+    project.replace("main.rid", "text::twice(21)", "21");
+    let (effort, outcome) = project.check();
+    assert_eq!(effort, Patch);
+    assert!(outcome.diagnostics[0].contains("`twice` is never used"), "{outcome:?}");
+}

@@ -1,0 +1,7 @@
+//! What an edit makes the compiler do again, in one process and across processes.
+
+mod damage;
+mod edits;
+mod effort;
+mod project;
+mod queries;
