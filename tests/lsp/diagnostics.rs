@@ -182,3 +182,23 @@ fn positions_use_the_negotiated_encoding() {
         client.expect_codes("main.rid", &[]);
     }
 }
+
+#[test]
+fn an_edit_to_one_body_reaches_other_files_through_its_summary() {
+    let main = "mod pick;\nfun main() {\n    let mut text = String::new();\n    let idle = 1;\n    let word = pick::first(&text);\n    text.clear();\n    println!(\"{word}\");\n}\n";
+    let pick = "pub fun first(_text: &str) -> &str { helper(); \"\" }\nfun helper() {}\n";
+    let mut client = Client::start(&[MANIFEST, ("src/main.rid", main), ("src/pick.rid", pick)]);
+    client.open("src/pick.rid");
+    client.expect_codes("src/main.rid", &["unused_variables"]);
+    for (old, new, in_pick, in_main) in [
+        ("helper();", "", &["dead_code"][..], &["unused_variables"][..]),
+        ("\"\"", "helper(); _text", &[], &["E0300"]),
+        ("; _text", "; let spare = 1; \"\"", &["unused_variables"], &["unused_variables"]),
+        ("= 1;", "= ;", &[""], &[]),
+        ("let spare = ;", "", &[], &["unused_variables"]),
+    ] {
+        client.replace("src/pick.rid", old, new);
+        client.expect_codes("src/pick.rid", in_pick);
+        client.expect_codes("src/main.rid", in_main);
+    }
+}

@@ -4,6 +4,7 @@ mod client;
 mod diagnostics;
 mod editing;
 mod editors;
+mod incremental;
 mod navigation;
 mod presentation;
 mod robustness;

@@ -3,12 +3,13 @@
 use riddle_base::{Db, DefId, par_map};
 use riddle_borrow::Analysis;
 use riddle_diagnostics::Diagnostic;
+use riddle_driver::CheckOptions;
 
 use crate::{Document, Program};
 
 /// All that a build would report.
 pub fn check_program(db: &dyn Db, program: &Program) -> Vec<Diagnostic> {
-    riddle_driver::check(db, &program.packages, &program.options).diagnostics
+    program.rechecker.check(db, &program.packages, &program.options)
 }
 
 /// What can be found in one file without borrow analysis, which needs the whole program.
@@ -18,20 +19,9 @@ pub fn check_file(document: Document<'_>) -> Vec<Diagnostic> {
     riddle_driver::settle(document.db, found.concat())
 }
 
-pub(crate) fn analyze_items<'db>(
-    db: &'db dyn Db,
-    program: &Program,
-    items: &[DefId],
-) -> Analysis<'db> {
-    let options = riddle_borrow::Options { gc: !program.options.no_collector };
-    let _ = items;
-    riddle_borrow::analyze(db, &program.packages, options)
-}
-
-pub(crate) fn analyze_item<'db>(
-    db: &'db dyn Db,
-    program: &Program,
-    item: DefId,
-) -> Option<Analysis<'db>> {
-    riddle_hir::has_body(db, item).then(|| analyze_items(db, program, &[item]))
+/// The borrows and escapes of at least the file that declares `item`.
+pub(crate) fn analyze<'db>(document: Document<'db>, item: DefId) -> Analysis<'db> {
+    let library = Program::new(Vec::new(), CheckOptions::default());
+    let program = document.program.unwrap_or(&library);
+    program.rechecker.analyze(document.db, &program.packages, &program.options, item)
 }

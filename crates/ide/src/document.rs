@@ -1,7 +1,7 @@
 //! A file as one of the programs sees it, and the way between its bytes, tokens and items.
 
 use riddle_base::{Db, DefId, File, Package, Site, Span, TextRange};
-use riddle_driver::{CheckOptions, std_package};
+use riddle_driver::{CheckOptions, Rechecker, std_package};
 use riddle_hir::{self as hir, FileSource};
 use riddle_syntax::{TokenKind, Tokens};
 
@@ -9,14 +9,18 @@ use riddle_syntax::{TokenKind, Tokens};
 pub type Place = (File, TextRange);
 
 /// Packages that are checked together.
-#[derive(Clone, Debug)]
 pub struct Program {
     /// Each library after those that it needs; `std` is left out.
     pub packages: Vec<Package>,
-    pub options: CheckOptions,
+    pub(crate) options: CheckOptions,
+    pub(crate) rechecker: Rechecker,
 }
 
 impl Program {
+    pub fn new(packages: Vec<Package>, options: CheckOptions) -> Self {
+        Self { packages, options, rechecker: Rechecker::default() }
+    }
+
     /// The packages whose code is the user's own.
     pub(crate) fn own_packages(&self) -> impl Iterator<Item = Package> {
         self.packages.iter().copied().filter(|package| !self.options.quiet.contains(package))

@@ -8,7 +8,7 @@ use riddle_syntax::TokenKind;
 use riddle_types::{Fold, TyKind, is_copy, param_env};
 
 use crate::Document;
-use crate::diagnostics::analyze_items;
+use crate::diagnostics::analyze;
 
 #[derive(Clone, Debug)]
 pub struct Hint {
@@ -57,9 +57,10 @@ pub fn hints(document: Document<'_>, range: TextRange) -> Vec<Hint> {
 
 /// The note for each promoted value in `items`, which are of this file, with its place.
 pub(crate) fn promotions(document: Document<'_>, items: &[DefId]) -> Vec<(TextRange, Diagnostic)> {
-    let Some(program) = document.program.filter(|_| !items.is_empty()) else { return Vec::new() };
-    let notes =
-        analyze_items(document.db, program, items).diagnostics(document.db, true).into_iter();
+    let Some(&first) = items.first().filter(|_| document.program.is_some()) else {
+        return Vec::new();
+    };
+    let notes = analyze(document, first).diagnostics(document.db, true).into_iter();
     let place = |note: Diagnostic| match note.primary.as_ref()?.at {
         Location::Site(site) if items.contains(&hir::span_owner(site.owner)) => {
             Some((document.locate(site), note))

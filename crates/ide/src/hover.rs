@@ -3,10 +3,10 @@
 use riddle_base::{DefId, DefKind, TextRange};
 use riddle_hir as hir;
 
+use crate::Document;
 use crate::describe::{declaration, docs, header};
 use crate::hints::{cause_of, promotions};
 use crate::occurrences::Target;
-use crate::{Document, Program};
 
 /// Markdown about the name at `offset`, or about the type of the expression there.
 pub fn hover(document: Document<'_>, offset: u32) -> Option<(TextRange, String)> {
@@ -20,8 +20,8 @@ pub fn hover(document: Document<'_>, offset: u32) -> Option<(TextRange, String)>
         declaration(db, found.target)
     );
     let inferred = match found.target {
-        Target::Def(def) if def.kind() == DefKind::Function => {
-            document.program.and_then(|program| summary(document, program, def))
+        Target::Def(def) if def.kind() == DefKind::Function && hir::has_body(db, def) => {
+            summary(document, def)
         }
         Target::Local(owner, _) => promotion(document, owner, found.target),
         _ => None,
@@ -59,9 +59,9 @@ fn context(document: Document<'_>, target: Target) -> String {
     })
 }
 
-fn summary(document: Document<'_>, program: &Program, def: DefId) -> Option<String> {
+fn summary(document: Document<'_>, def: DefId) -> Option<String> {
     let db = document.db;
-    let analysis = crate::diagnostics::analyze_item(db, program, def)?;
+    let analysis = crate::diagnostics::analyze(document, def);
     let instance = riddle_mono::identity(db, def);
     let mut clauses = analysis.describe_summary(db, instance);
     clauses.extend(analysis.describe_promotions(db, instance));

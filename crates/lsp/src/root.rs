@@ -70,16 +70,13 @@ impl Root {
                 &mut self.db,
                 PackageSpec { test: true, ..PackageSpec::loose_file(&self.path) },
             );
-            self.programs =
-                Arc::new([Program { packages: vec![package], options: CheckOptions::default() }]);
+            self.programs = Arc::new([Program::new(vec![package], CheckOptions::default())]);
             return;
         }
         match riddle_package::load(&mut self.db, &self.path, true) {
             Ok(project) => {
-                let programs = project
-                    .units
-                    .into_iter()
-                    .map(|unit| Program { packages: unit.packages, options: unit.check });
+                let programs =
+                    project.units.into_iter().map(|unit| Program::new(unit.packages, unit.check));
                 (self.programs, self.problems) = (programs.collect(), project.workspace.warnings);
             }
             Err(problems) => self.problems = problems.0,

@@ -5,6 +5,7 @@
 
 pub(crate) mod base;
 pub(crate) mod earlier;
+pub(crate) mod edit;
 pub(crate) mod inputs;
 mod store;
 pub(crate) mod tables;
