@@ -3,7 +3,9 @@
 mod building;
 mod compiler;
 mod dependencies;
+mod documentation;
 mod hostile_input;
+mod large_programs;
 mod manifests;
 mod sandbox;
 mod testing;

@@ -11,8 +11,8 @@
 //!   are worked out afterwards and never feed back.
 //! - `report` words the findings, following the cause that each flow keeps.
 //!
-//! Known imprecision, which can cost an error or an allocation but never safety: slots past the
-//! 32nd of a type merge, and a dynamic call has the flows of everything that it might reach.
+//! Known imprecision, which can cost an error or an allocation but never safety: a type with very
+//! many slots merges some, and a dynamic call has the flows of everything that it might reach.
 
 mod body;
 mod contract;

@@ -272,7 +272,11 @@ impl<'db> Flows<'db> {
         let shared = kind == BorrowKind::Shared;
         let invariant = if shared { self.slots.shape(step.ty).invariant } else { SlotSet::ALL };
         self.relate(&from, &inner, invariant);
-        if makes_loan {
+        // `&mut []` points to nothing, so it cannot dangle.
+        let local = &body.locals[place.local];
+        let is_empty =
+            matches!(local.ty.kind(), TyKind::Array(_, len) if len.as_const() == Some(0));
+        if makes_loan && !(is_empty && local.name.is_none()) {
             self.loans.push(Loan { place, kind, point: self.point, origin: to[0], reference });
         }
     }

@@ -29,11 +29,7 @@ pub fn conflict(subject: Subject<'_>, conflict: &Conflict) -> Diagnostic {
         format!("cannot {verb} {name} while {holder} is borrowed{mutably}"),
     );
     let (at, borrow_at) = (subject.site(conflict.span), subject.site(conflict.borrow_span));
-    let is_capture = |it: &riddle_mir::ClosureCaptures| {
-        it.captures.iter().any(|capture| capture.place == conflict.borrowed)
-            && it.span.contains(conflict.borrow_span)
-    };
-    let how = if subject.body.closures.iter().any(is_capture) {
+    let how = if subject.is_capture(conflict.borrow_span) {
         "the lambda borrows"
     } else {
         "this borrows"
@@ -68,6 +64,11 @@ fn advice(subject: Subject<'_>, conflict: &Conflict, name: &str) -> String {
             let owner = subject.name(later.local.into());
             format!(
                 "end the borrow first, by passing {owner} to `drop` or giving it a block of its own"
+            )
+        }
+        _ if conflict.in_earlier_round => {
+            format!(
+                "declare {name} inside the loop, so that each round has its own, or keep a copy"
             )
         }
         _ if in_same_call => "work out one of the two beforehand, in a `let` of its own".into(),

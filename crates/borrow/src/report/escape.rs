@@ -82,7 +82,7 @@ fn promotion(subject: Subject<'_>, escape: &Escape, severity: Severity) -> Diagn
     note = subject.explain_calls(note, &escape.hops);
     match severity {
         Severity::Note => note,
-        _ => note.help(way_out(escape)),
+        _ => note.help(way_out(subject, escape)),
     }
 }
 
@@ -92,11 +92,12 @@ fn is_returned(escape: &Escape) -> bool {
     matches!(keeper, Some(Holder::Local(Local::RESULT) | Holder::Caller(Local::RESULT)))
 }
 
-fn way_out(escape: &Escape) -> &'static str {
+fn way_out(subject: Subject<'_>, escape: &Escape) -> &'static str {
     match escape.hops.last().map(|hop| hop.to) {
-        _ if is_returned(escape) => {
-            "return the value itself, or write `move` before a lambda that captures it"
+        _ if subject.is_capture(escape.borrow_span) => {
+            "write `move` before the lambda, and give it a clone or an `Arc` if others need the value"
         }
+        _ if is_returned(escape) => "return the value itself",
         Some(Holder::Static) => {
             "hand over the value itself, share it in an `Arc`, or use `thread::scope`"
         }
@@ -134,7 +135,8 @@ fn outlives(subject: Subject<'_>, escape: &Escape, code: u16, reason: &str) -> D
 }
 
 fn no_collector(subject: Subject<'_>, escape: &Escape) -> Diagnostic {
-    outlives(subject, escape, 310, "and there is no collector to keep it").help(way_out(escape))
+    outlives(subject, escape, 310, "and there is no collector to keep it")
+        .help(way_out(subject, escape))
 }
 
 fn not_collectable(subject: Subject<'_>, escape: &Escape, obstacle: &Obstacle) -> Diagnostic {
@@ -150,7 +152,7 @@ fn not_collectable(subject: Subject<'_>, escape: &Escape, obstacle: &Obstacle) -
     if let Some(site) = erased_at {
         error = error.note_at(*site, "it becomes a `dyn` here");
     }
-    error.help(way_out(escape))
+    error.help(way_out(subject, escape))
 }
 
 /// A `&str` from C is copied to the collected heap, so with no collector each such call is an error.

@@ -42,6 +42,11 @@ impl<'a> Subject<'a> {
         self.body.site(span)
     }
 
+    /// Whether the borrow at `span` is made for a lambda.
+    fn is_capture(self, span: Span) -> bool {
+        self.body.closures.iter().any(|closure| closure.span.contains(span))
+    }
+
     /// `place` as the user wrote it, in backticks.
     fn name(self, place: Place) -> String {
         let written = self.body.describe(self.db, place);

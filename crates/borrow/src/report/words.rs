@@ -38,7 +38,7 @@ impl<'db> Namer<'db> {
         let ty = self.signature.types[slot.position];
         let Some(name) = self.parameter(slot.position) else {
             return match slot.position - usize::from(is_lambda) {
-                0 => "its captures".to_owned(),
+                0 => "its environment".to_owned(),
                 number => format!("argument {number}"),
             };
         };

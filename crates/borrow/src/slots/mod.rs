@@ -17,8 +17,9 @@ use crate::summary::{Origin, Origins};
 use template::{Piece, template};
 pub use variance::{Shape, SlotSet};
 
-/// The slots of a type from this one on are merged.
-const LAST_SLOT: usize = 31;
+/// The slots of a type from this one on are merged. It leaves room for a reference to, or an
+/// iterator over, a few types that each have all the hidden slots that a type may have.
+const LAST_SLOT: usize = 127;
 
 /// The slot of a `dyn` for what the erased value held when it was erased.
 pub const DYN_HELD: usize = 0;
@@ -76,7 +77,7 @@ fn no_slots(_: &dyn Db, _: ParamEnv, _: Ty) -> usize {
 
 fn count_slots(db: &dyn Db, env: ParamEnv, ty: Ty) -> usize {
     let inner: usize = parts(db, env, ty).iter().map(|&part| part_width(db, env, part)).sum();
-    let hidden = ty.as_adt().map_or(0, |(def, _)| template(db, def).hidden);
+    let hidden = ty.as_adt().map_or(0, |(def, _)| template(db, def).depths.len());
     (own_slots(ty) + inner + hidden).min(LAST_SLOT + 1)
 }
 
@@ -135,7 +136,7 @@ fn anatomy(db: &dyn Db, env: ParamEnv, ty: Ty) -> Anatomy {
     let place_field = |(&field, pieces): (&Ty, &Vec<Piece>)| {
         let piece_slots = |piece: &Piece| match *piece {
             Piece::Hidden(index) => slot_range(next + index, 1),
-            Piece::AllHidden => slot_range(next, template.hidden),
+            Piece::AllHidden => slot_range(next, template.depths.len()),
             Piece::Argument(index) => parts[index].slots.clone(),
             Piece::Projection(index) => parts[args.len() + index].slots.clone(),
         };

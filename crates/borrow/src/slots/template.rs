@@ -2,6 +2,8 @@
 //!
 //! Types that refer to each other form a group, and share one set of hidden slots.
 
+use std::iter::repeat_n;
+
 use indexmap::IndexSet;
 use riddle_base::graph::components;
 use riddle_base::intern::Interner;
@@ -9,7 +11,10 @@ use riddle_base::{Db, DefId, query};
 use riddle_types::{Fold, Ty, TyKind, adt_def};
 use rustc_hash::FxBuildHasher;
 
-use super::{LAST_SLOT, own_slots};
+use super::own_slots;
+
+/// A type with more hidden slots than this merges those that lie deepest inside it.
+const MAX_HIDDEN: usize = 32;
 
 /// A run of a field's slots.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +29,8 @@ pub enum Piece {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Template {
-    pub hidden: usize,
+    /// For each hidden slot, how many other structs and enums lie between the type and it.
+    pub depths: Vec<u32>,
     /// The projections in its fields, whose slots depend on the instance.
     pub projections: Vec<Ty>,
     /// By variant and field.
@@ -72,17 +78,38 @@ fn group_of(db: &dyn Db, root: DefId) -> &'static [DefId] {
 #[query]
 fn group_templates(db: &dyn Db, group: &'static [DefId]) -> Vec<Template> {
     let recursive = group.len() > 1 || mentions(db, group[0]).contains(&group[0]);
-    let mut builder = Builder { db, group, recursive, hidden: 0, projections: Vec::new() };
+    let mut builder = Builder { db, group, recursive, depths: Vec::new(), projections: Vec::new() };
     let mut templates: Vec<Template> = group.iter().map(|&def| builder.template(def)).collect();
-    templates.iter_mut().for_each(|template| template.hidden = builder.hidden.min(LAST_SLOT + 1));
+    let (depths, positions) = merge_deepest(&builder.depths);
+    for template in &mut templates {
+        template.depths.clone_from(&depths);
+        for piece in template.fields.iter_mut().flatten().flatten() {
+            if let Piece::Hidden(index) = piece {
+                *index = positions[*index];
+            }
+        }
+    }
     templates
+}
+
+/// The depths of the slots that remain, and which of those each old slot has become.
+fn merge_deepest(depths: &[u32]) -> (Vec<u32>, Vec<usize>) {
+    let mut shallowest_first: Vec<usize> = (0..depths.len()).collect();
+    shallowest_first.sort_by_key(|&slot| depths[slot]);
+    let mut merged = vec![0; depths.len().min(MAX_HIDDEN)];
+    let mut positions = vec![0; depths.len()];
+    for (rank, slot) in shallowest_first.into_iter().enumerate() {
+        positions[slot] = rank.min(MAX_HIDDEN - 1);
+        merged[positions[slot]] = depths[slot];
+    }
+    (merged, positions)
 }
 
 struct Builder<'db> {
     db: &'db dyn Db,
     group: &'static [DefId],
     recursive: bool,
-    hidden: usize,
+    depths: Vec<u32>,
     projections: Vec<Ty>,
 }
 
@@ -97,7 +124,7 @@ impl Builder<'_> {
             });
             fields.push(pieces.collect());
         }
-        Template { hidden: 0, projections: std::mem::take(&mut self.projections), fields }
+        Template { depths: Vec::new(), projections: std::mem::take(&mut self.projections), fields }
     }
 
     fn add_pieces(&mut self, ty: Ty, pieces: &mut Vec<Piece>) {
@@ -115,19 +142,20 @@ impl Builder<'_> {
                 }
                 let inner = template(self.db, def);
                 inner.projections.iter().for_each(|ty| self.add_pieces(ty.subst(args), pieces));
-                self.add_hidden(inner.hidden, pieces);
+                self.add_hidden(inner.depths.iter().map(|depth| depth + 1), pieces);
             }
             TyKind::Array(element, _) => self.add_pieces(element, pieces),
             TyKind::Ref(..) | TyKind::Ptr(..) | TyKind::Slice(_) | TyKind::Tuple(_) => {
-                self.add_hidden(own_slots(ty), pieces);
+                self.add_hidden(repeat_n(0, own_slots(ty)), pieces);
                 ty.children().iter().for_each(|&part| self.add_pieces(part, pieces));
             }
-            _ => self.add_hidden(own_slots(ty), pieces),
+            _ => self.add_hidden(repeat_n(0, own_slots(ty)), pieces),
         }
     }
 
-    fn add_hidden(&mut self, count: usize, pieces: &mut Vec<Piece>) {
-        pieces.extend((self.hidden..self.hidden + count).map(Piece::Hidden));
-        self.hidden += count;
+    fn add_hidden(&mut self, depths: impl Iterator<Item = u32>, pieces: &mut Vec<Piece>) {
+        let first = self.depths.len();
+        self.depths.extend(depths);
+        pieces.extend((first..self.depths.len()).map(Piece::Hidden));
     }
 }

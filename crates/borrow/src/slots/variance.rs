@@ -9,10 +9,10 @@ use super::{DYN_STORED, Member, SlotMap, anatomy, env_for, slot_range, width};
 
 /// Some of the slots of one type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SlotSet(u32);
+pub struct SlotSet(u128);
 
 impl SlotSet {
-    pub const ALL: SlotSet = SlotSet(u32::MAX);
+    pub const ALL: SlotSet = SlotSet(u128::MAX);
 
     pub fn contains(self, slot: usize) -> bool {
         self.0 >> slot & 1 == 1
