@@ -45,7 +45,7 @@ impl Checker<'_> {
         let span = self.span(expr);
         let mut autoderef = Autoderef::new(ty, span);
         let Some((callable, sig)) = self.find_callable(callee, &mut autoderef, args.len()) else {
-            if !autoderef.ty.has_error() {
+            if !self.is_excused(autoderef.ty) {
                 self.error(self.not_callable(callee, ty));
             }
             return self.check_orphans(args);

@@ -245,8 +245,13 @@ impl Checker<'_> {
         let target = self.expected_element(expect);
         let ty = self.check_expr_as(element, target);
         let count = self.lower(length.span, |lowering| lowering.const_arg(length));
-        let is_constant = matches!(self.body[element].kind, ExprKind::Path(_))
-            && self.out.item(element).is_some_and(|item| item.def.kind() == DefKind::Const);
+        let is_constant = match &self.body[element].kind {
+            ExprKind::Path(_) => {
+                self.out.item(element).is_some_and(|it| it.def.kind() == DefKind::Const)
+            }
+            ExprKind::Block(block) => block.is_const,
+            _ => false,
+        };
         if !is_constant && self.table.shallow(count).as_const().is_none_or(|count| count > 1) {
             let cause = self.cause_for(self.span(element), Reason::Repeat);
             self.table.register(self.lang_bound(LangItem::Copy, &[ty]), cause);

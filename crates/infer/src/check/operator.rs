@@ -166,7 +166,8 @@ impl Checker<'_> {
         }
         let right_ty = right_ty.unwrap_or_else(|| self.check_expr(right, Expect::Type(operand)));
         if left_ty.is_error() || right_ty.is_error() || !is_possible {
-            if !self.table.resolve(left_ty).has_error() && !right_ty.has_error() {
+            self.reported();
+            if !self.is_excused(left_ty) && !self.is_excused(right_ty) {
                 let diagnostic = self.inapplicable_operator(operation, left_ty, right_ty);
                 self.error(diagnostic);
             }

@@ -47,7 +47,7 @@ impl Checker<'_> {
                 {
                     return result;
                 }
-                if !self.table.resolve(ty).has_error() {
+                if !self.is_excused(ty) {
                     let diagnostic =
                         self.unknown_method(expr, receiver, &seen.types, name, &misses);
                     self.error(diagnostic);
@@ -206,6 +206,7 @@ impl Checker<'_> {
         }
         match self.probe(&types, name.symbol, Mode::Path) {
             Ok(pick) => Some(self.confirm(pick.candidate, owner, name, written)),
+            Err(_) if self.is_excused(owner) => None,
             Err(misses) => {
                 let diagnostic = self.unknown_associated(types[0], name, &misses);
                 self.error(diagnostic);

@@ -9,7 +9,8 @@ use std::fmt::Display;
 
 use riddle_base::{Site, Symbol};
 use riddle_diagnostics::{Diagnostic, did_you_mean};
-use riddle_types::{Ty, TyKind, VarKind};
+use riddle_hir as hir;
+use riddle_types::{Fold, Ty, TyKind, VarKind};
 
 use super::Checker;
 use super::operator::Operation;
@@ -70,6 +71,17 @@ pub(super) fn with_suggestion(
 }
 
 impl Checker<'_> {
+    /// Whether something that `ty` lacks is explained by an error that was reported already: in the
+    /// type itself, or in the bounds on its parameters.
+    pub(super) fn is_excused(&self, ty: Ty) -> bool {
+        let ty = self.table.resolve(ty);
+        let item = hir::span_owner(self.owner);
+        let mut declarations = [item].into_iter().chain(hir::generics(self.db, item).parent);
+        ty.has_error()
+            || (ty.has_params()
+                && declarations.any(|def| hir::declaration_has_errors(self.db, def)))
+    }
+
     /// A type as part of a sentence.
     pub(super) fn show(&self, ty: Ty) -> String {
         let ty = self.table.resolve(ty);

@@ -28,7 +28,7 @@ impl Checker<'_> {
             let repeats = last.is_some_and(|(earlier, ty)| {
                 ty == subject && (earlier.contains(span) || span.contains(earlier))
             });
-            if self.table.resolve(error.root.predicate).has_error()
+            if error.root.predicate.args().iter().any(|&arg| self.is_excused(arg))
                 || !places.insert(span)
                 || repeats
             {
