@@ -11,12 +11,20 @@ use super::control::Diverges;
 use super::report::Reason;
 use super::{Checker, Expect};
 
+const MAX_TYPE_PARTS: u32 = 1 << 16;
+const MAX_TYPE_DEPTH: u32 = 500;
+
 impl Checker<'_> {
     /// The type of `expr`, resolved at the top.
     pub(super) fn check_expr(&mut self, expr: ExprId, expect: Expect) -> Ty {
         let before = std::mem::replace(&mut self.diverges, Diverges::Maybe);
         let ty = self.check_kind(expr, expect);
-        let ty = self.table.shallow(ty);
+        let mut ty = self.table.shallow(ty);
+        if !ty.children().is_empty()
+            && !matches!(self.body[expr].kind, ExprKind::Path(_) | ExprKind::Local(_))
+        {
+            ty = self.within_limits(expr, self.table.resolve(ty));
+        }
         self.out.exprs[expr.index()].ty = ty;
         self.out.has_errors |= ty.has_error();
         if ty.is_never() && self.diverges == Diverges::Maybe {
@@ -24,6 +32,18 @@ impl Checker<'_> {
         }
         self.diverges = before.then(self.diverges);
         ty
+    }
+
+    /// A type can double with each statement, and everything later walks it in full.
+    fn within_limits(&mut self, expr: ExprId, ty: Ty) -> Ty {
+        if ty.node_count() <= MAX_TYPE_PARTS && ty.depth() <= MAX_TYPE_DEPTH {
+            return ty;
+        }
+        let limit = format!("a type may have {MAX_TYPE_PARTS} parts, nested {MAX_TYPE_DEPTH} deep");
+        let diagnostic = Diagnostic::error(40, "the type of this value is too large")
+            .primary(self.site(self.span(expr)), limit)
+            .help("name a part of it with a struct, or erase it with `dyn`");
+        if self.is_excused(ty) { self.reported() } else { self.error(diagnostic) }
     }
 
     /// Checks `expr` and coerces it to `target`.
