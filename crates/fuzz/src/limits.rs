@@ -2,8 +2,8 @@
 //! must be refused with an ordinary error.
 
 use std::io;
-use std::time::Instant;
 
+use crate::tools::{Outcome, processor_time};
 use crate::{Finding, Report, Tools};
 
 /// How much longer a program may take than one a quarter of its size. Quadratic work takes 16 times.
@@ -301,14 +301,14 @@ pub fn limits(tools: &Tools, scale: Scale, filter: &str) -> io::Result<Report> {
     Ok(report)
 }
 
-/// The milliseconds that the build took, and what went wrong.
+/// The milliseconds of processor time that the build took, and what went wrong.
 type Trial = (u128, Option<String>);
 
-fn build(tools: &Tools, program: &str) -> io::Result<(u128, crate::tools::Outcome)> {
+fn build(tools: &Tools, program: &str) -> io::Result<(u128, Outcome)> {
     tools.write("large.rid", program)?;
-    let start = Instant::now();
+    let start = processor_time()?;
     let outcome = tools.tool("riddlec", &["large.rid", "--error-format=short", "-o", "large"])?;
-    Ok((start.elapsed().as_millis(), outcome))
+    Ok((processor_time()? - start, outcome))
 }
 
 fn build_and_run(tools: &Tools, program: &str, status: i32, words: &str) -> io::Result<Trial> {

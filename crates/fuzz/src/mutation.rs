@@ -203,7 +203,7 @@ fn shrink(tools: &Tools, target: Target, input: &str, fault: &str) -> io::Result
         let mut parts: Vec<_> =
             if by_line { text.split_inclusive('\n').collect() } else { tokens(&text) };
         let mut size = parts.len() / 2;
-        while size > 0 && !fault.starts_with("it ran for") {
+        while size > 0 && !fault.starts_with("it ran for") && !fault.contains("time limit") {
             let mut start = 0;
             while start < parts.len() && tries < MOST_TRIES {
                 tries += 1;

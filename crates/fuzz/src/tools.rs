@@ -7,7 +7,10 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-const SECONDS: &str = "120";
+/// Processor time, which does not depend on how busy the machine is.
+const PROCESSOR_SECONDS: &str = "30";
+/// For a program that waits for ever.
+const SECONDS: &str = "300";
 /// In KiB. This limit counts memory that can be written, not address space that is only reserved.
 const MEMORY: &str = "2097152";
 /// The status with which `timeout` says that time ran out.
@@ -48,8 +51,10 @@ impl Outcome {
     }
 
     pub fn summary(&self) -> String {
-        let status =
-            self.status.map_or_else(|| "a signal".to_owned(), |code| format!("status {code}"));
+        let status = self.status.map_or_else(
+            || "a signal, from a crash or the time limit".to_owned(),
+            |code| format!("status {code}"),
+        );
         let errors: Vec<_> =
             self.stderr.lines().filter(|line| !line.contains("warning")).take(8).collect();
         format!("it ended with {status}: {}", errors.join("\n"))
@@ -75,7 +80,11 @@ impl Tools {
     /// Runs one of the tools under test.
     pub(crate) fn tool(&self, name: &str, arguments: &[&str]) -> io::Result<Outcome> {
         let mut command = self.command("sh");
-        command.args(["-c", &format!("ulimit -d {MEMORY} && exec \"$@\""), "sh"]);
+        command.args([
+            "-c",
+            &format!("ulimit -d {MEMORY} && ulimit -t {PROCESSOR_SECONDS} && exec \"$@\""),
+            "sh",
+        ]);
         finish(command.arg(self.directory.join(name)).args(arguments))
     }
 
@@ -92,9 +101,18 @@ impl Tools {
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
         command.arg(SECONDS).arg(program).current_dir(self.scratch.path()).stdin(Stdio::null());
-        command.env("CLUE_HOME", self.path("home"));
+        command.env("CLUE_HOME", self.path("home")).env("RIDDLE_CACHE_LIMIT", "0");
         command
     }
+}
+
+/// The milliseconds of processor time that all finished child processes have used.
+pub(crate) fn processor_time() -> io::Result<u128> {
+    const TICK: u128 = 10;
+    // After the command's name, `cutime` and `cstime` are the 14th and 15th fields.
+    let status = std::fs::read_to_string("/proc/self/stat")?;
+    let fields = status.rsplit(')').next().unwrap_or_default().split_whitespace();
+    Ok(fields.skip(13).take(2).filter_map(|ticks| ticks.parse::<u128>().ok()).sum::<u128>() * TICK)
 }
 
 pub(crate) fn finish(command: &mut Command) -> io::Result<Outcome> {

@@ -18,6 +18,9 @@ use crate::{Constant, Inference, IntRange, Pattern, PatternKind};
 use usefulness::Verdict;
 
 const SHOWN_WITNESSES: usize = 3;
+/// Guarded arms cover nothing, and asking whether each can be reached takes quadratic time. Past
+/// this many, the question is skipped.
+const MOST_GUARDED_ARMS: usize = 500;
 
 /// A pattern, and whether it has a guard.
 type Row = (Pattern, bool);
@@ -119,7 +122,10 @@ impl Checker<'_> {
     fn arms(&mut self, scrutinee: ExprId, arms: &[Arm], span: Span) {
         let ty = self.inference.adjusted_ty(scrutinee);
         let rows = arms.iter().map(|arm| Some((self.lower(arm.pat)?, arm.guard.is_some())));
-        let Some(rows) = rows.collect::<Option<Vec<Row>>>() else { return };
+        let Some(mut rows) = rows.collect::<Option<Vec<Row>>>() else { return };
+        if rows.iter().filter(|row| row.1).count() > MOST_GUARDED_ARMS {
+            rows.retain(|row| !row.1);
+        }
         if ty.has_error() || is_plain_partition(self.db, &rows) {
             return;
         }

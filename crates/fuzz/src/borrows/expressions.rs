@@ -12,7 +12,13 @@ impl Writer {
         {
             return text;
         }
-        let percent = if ty.is_copy() { 45 } else { 25 };
+        let percent = if ty.is_copy() {
+            45
+        } else if self.prefers_escapes {
+            8
+        } else {
+            25
+        };
         if self.chance(percent)
             && let Some(place) = self.take(|it| it == ty)
         {
@@ -126,6 +132,13 @@ impl Writer {
 
     fn reference(&mut self, target: &Type, is_mutable: bool, detours: usize) -> String {
         let operator = if is_mutable { "&mut " } else { "&" };
+        let reuse = if self.prefers_escapes {
+            15
+        } else if is_mutable {
+            60
+        } else {
+            90
+        };
         let vector = target.wrap(Wrapper::Vector);
         if self.chance(50)
             && let Some(place) = self.place(|it| it.ty == vector && (it.is_writable || !is_mutable))
@@ -137,7 +150,7 @@ impl Writer {
         }
         match self
             .place(|it| it.ty == *target && (it.is_writable || !is_mutable))
-            .filter(|_| self.chance(if is_mutable { 60 } else { 90 }))
+            .filter(|_| self.chance(reuse))
         {
             Some(place) => format!("{operator}{}", place.text),
             None if !self.is_in_expression_scope && self.chance(93) => {

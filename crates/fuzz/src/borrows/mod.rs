@@ -19,6 +19,8 @@ const DEEPEST_BLOCK: usize = 3;
 
 pub(crate) fn case(seed: u64) -> String {
     let mut writer = Writer { random: Rng::with_seed(seed), ..Writer::default() };
+    writer.lines.add("#[derive(Clone, Copy)] struct Tag;");
+    writer.prefers_escapes = writer.chance(50);
     if writer.chance(40) {
         writer.helper();
     }
@@ -51,6 +53,8 @@ struct Writer {
     variables: Vec<Variable>,
     callables: Vec<Callable>,
     names: usize,
+    /// Whether to borrow mostly new variables, in inner blocks, so that few loans conflict.
+    prefers_escapes: bool,
     depth: usize,
     /// Whether some variables are unknown on the line before, so that none can be declared there.
     is_in_expression_scope: bool,
@@ -215,6 +219,7 @@ impl Writer {
     /// `None` if the kind that was drawn has nothing to work on.
     fn statement(&mut self) -> Option<()> {
         let line = match self.random.u32(..if self.depth < DEEPEST_BLOCK { 40 } else { 30 }) {
+            20..25 if self.prefers_escapes && self.chance(70) => return None,
             0..9 => {
                 let ty = self.some_type();
                 self.declare(&ty);
@@ -322,7 +327,7 @@ impl Writer {
             6 => {
                 let (open, close) = *pick(
                     &mut self.random,
-                    &[("twice(«¦ {", "}»);"), ("twice_dynamically(&mut «¦ {", "}»);")],
+                    &[("twice(«¦ {", "}»);"), ("twice_dynamically(Tag, &mut «_ ¦ {", "}»);")],
                 );
                 self.block(
                     |this| {

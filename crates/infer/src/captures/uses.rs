@@ -174,6 +174,15 @@ impl Walker<'_, '_> {
                 self.call(callee, call.callable, span);
                 self.consume_all(args.iter().copied());
             }
+            (ExprKind::MethodCall { receiver, args, .. }, _) => {
+                // A receiver that is a shared reference is reborrowed, so only its target is needed.
+                let place = self.place(*receiver).map(|place| match place.ty.kind() {
+                    TyKind::Ref(target, Mutability::Not) => place.step(PathStep::Deref, target),
+                    _ => place,
+                });
+                self.consume_place(place, body[*receiver].span);
+                self.consume_all(args.iter().copied());
+            }
             (ExprKind::Struct(literal), _) => self.struct_literal(expr, literal),
             (ExprKind::Block(block), _) => self.block(block),
             (&ExprKind::Let(pat, value), _) => self.destructure(value, [pat]),
@@ -204,11 +213,7 @@ impl Walker<'_, '_> {
             | ExprKind::Logical(_, left, right)
             | ExprKind::AssignOp(_, left, right)
             | ExprKind::Index(left, right) => self.consume_all([left, right]),
-            ExprKind::Call { callee: first, ref args }
-            | ExprKind::MethodCall { receiver: first, ref args, .. } => {
-                self.consume(first);
-                self.consume_all(args.iter().copied());
-            }
+
             ExprKind::Tuple(ref parts) | ExprKind::Array(ref parts) => {
                 self.consume_all(parts.iter().copied());
             }

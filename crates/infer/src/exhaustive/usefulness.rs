@@ -18,8 +18,9 @@ use riddle_types::{self as types, Args, ParamEnv, Ty, TyKind};
 use super::Row;
 use crate::{Constant, IntRange, Pattern, PatternKind};
 
-/// How many combinations of cases may be tried for one match.
-const COMPLEXITY_LIMIT: usize = 1_000_000;
+/// How many combinations of cases may be tried for one match, and how many more for each arm.
+const COMBINATIONS: usize = 100_000;
+const COMBINATIONS_PER_ARM: usize = 200;
 
 pub(super) struct Verdict {
     /// Patterns for values that no row matches, as source text.
@@ -34,8 +35,8 @@ pub(super) fn analyze(db: &dyn Db, owner: DefId, ty: Ty, rows: &[Row]) -> Option
     let arms: Vec<_> = (patterns.iter().zip(rows))
         .map(|(pat, row)| MatchArm { pat, has_guard: row.1, arm_data: () })
         .collect();
-    let report =
-        compute_match_usefulness(&context, &arms, ty, PlaceValidity::ValidOnly, COMPLEXITY_LIMIT);
+    let limit = COMBINATIONS + COMBINATIONS_PER_ARM * rows.len();
+    let report = compute_match_usefulness(&context, &arms, ty, PlaceValidity::ValidOnly, limit);
     let report = report.ok()?;
 
     let mut unreachable = Vec::new();

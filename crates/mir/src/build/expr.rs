@@ -4,7 +4,6 @@
 //! Only then is it *held* in a temporary, which is dropped if an early exit comes before its use.
 
 use riddle_base::{DefId, DefKind, Span};
-use riddle_diagnostics::Diagnostic;
 use riddle_hir::{self as hir, ExprId, ExprKind, Mutability, StructLiteral};
 use riddle_infer::{Adjust, Adjustment, Constant};
 use riddle_types::{self as types, Ty};
@@ -113,7 +112,7 @@ impl Builder<'_> {
     pub(super) fn assign(&mut self, place: Place, value: Rvalue, span: Span) {
         match &value {
             Rvalue::Aggregate(_, fields) => fields.iter().rev().for_each(|&it| self.release(it)),
-            &(Rvalue::Use(it) | Rvalue::Cast(_, it, _)) => self.release(it),
+            &(Rvalue::Use(it) | Rvalue::Repeat(it) | Rvalue::Cast(_, it, _)) => self.release(it),
             _ => {}
         }
         self.out.span = span;
@@ -189,7 +188,13 @@ impl Builder<'_> {
         let (ty, span) = (self.ty(node), self.span(node));
         if self.is_place(node) {
             let place = self.place(node, Intent::Read);
-            return Rvalue::Use(self.take(place, Taker::Expression, span));
+            return match (self.try_resolve(place), ty.pointee()) {
+                // A lambda captures a receiver `r: &T` as `*r`.
+                (None, Some(target)) => {
+                    self.borrow(place.deref(target), BorrowKind::Shared, Change::Borrow, span)
+                }
+                _ => Rvalue::Use(self.take(place, Taker::Expression, span)),
+            };
         }
         if self.needs_destination(node) {
             return Rvalue::Use(if ty.is_unit() {
@@ -318,24 +323,14 @@ impl Builder<'_> {
     }
 
     fn repeat(&mut self, element: Node, array: Ty) -> Rvalue {
-        let (ty, span) = (self.ty(element), self.span(element));
-        if self.is_copy(ty) {
+        if self.is_copy(self.ty(element)) {
             return Rvalue::Repeat(self.operand(element));
         }
         match (array.children()[1].as_const(), self.held_operand(element)) {
             (Some(0), _) => Rvalue::Aggregate(AggregateKind::Array, Box::new([])),
             (Some(1), value) => Rvalue::Aggregate(AggregateKind::Array, Box::new([value])),
-            (_, value @ Operand::Const(_)) => Rvalue::Repeat(value),
-            (_, value) => {
-                let error = Diagnostic::error(
-                    31,
-                    format!("`{ty}` is not `Copy`, so it cannot be repeated"),
-                )
-                .primary(self.site(span), "every element would need this one value")
-                .help("name the value with a `const`, or use `std::array::from_fn` or `vec!`");
-                self.report(error);
-                Rvalue::Repeat(value)
-            }
+            // Inference allows this only for a constant, every copy of which is a value of its own.
+            (_, value) => Rvalue::Repeat(value),
         }
     }
 
