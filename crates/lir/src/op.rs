@@ -176,6 +176,8 @@ pub enum Op {
     PanicIf(Value, Box<Call>),
     /// Promises that the truth value holds. A backend may ignore it.
     Assume(Value),
+    /// Says that its block is rarely run. Not legal.
+    Cold,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -323,6 +325,7 @@ macro_rules! visit_operands {
             | Op::Result
             | Op::ThreadLocalAddr(_)
             | Op::HeapAlloc(_)
+            | Op::Cold
             | Op::Fence => {}
             Op::Unary(_, a)
             | Op::Cast(_, a)

@@ -136,7 +136,8 @@ impl<'a> Verifier<'a> {
                 [ty(condition), ty(a), ty(b)] == [I8, result, result]
             }
             (Op::PtrAdd(base, bytes), Some(Ptr)) => [ty(base), ty(bytes)] == [Ptr, I64],
-            (Op::ThreadLocalAddr(_) | Op::HeapAlloc(_), Some(Ptr)) | (Op::Fence, None) => true,
+            (Op::ThreadLocalAddr(_) | Op::HeapAlloc(_), Some(Ptr))
+            | (Op::Fence | Op::Cold, None) => true,
             (Op::Load { addr, .. } | Op::VolatileLoad(addr) | Op::AtomicLoad(addr), Some(_)) => {
                 ty(addr) == Ptr
             }

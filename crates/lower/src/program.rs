@@ -121,7 +121,10 @@ fn lower_global(
 /// Checking reports the faults of every package but `std`, whose own would otherwise go unexplained.
 fn unchecked(db: &dyn Db, global: Global) -> Option<Diagnostic> {
     let (Global::Function(instance) | Global::Value(instance)) = global else { return None };
-    let error = Diagnostic::error(40, format!("`{}` has errors, so it cannot be compiled", riddle_mono::describe(db, instance)));
+    let error = Diagnostic::error(
+        40,
+        format!("`{}` has errors, so it cannot be compiled", riddle_mono::describe(db, instance)),
+    );
     Some(error.primary(riddle_hir::name_site(db, instance.def()?), "the program needs this"))
 }
 

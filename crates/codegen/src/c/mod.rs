@@ -25,6 +25,11 @@ pub const FLAGS: &[&str] = &[
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-trapping-math",
+    // At `-O2` GCC unrolls nothing, and vectorises only a loop that needs no test at run time.
+    "-ftree-vectorize",
+    "-funroll-loops",
+    "--param=max-unroll-times=4",
+    "--param=max-unrolled-insns=64",
     // A large frame must not step over the guard page.
     "-fstack-clash-protection",
     "-fno-stack-protector",

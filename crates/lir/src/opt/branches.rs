@@ -145,12 +145,14 @@ pub(super) fn mark_cold(function: &mut Function, context: &dyn Context) {
     function.blocks.values_mut().for_each(|block| block.cold = false);
     for block in function.blocks.keys().skip(1).rev() {
         let data = &function.blocks[block];
-        let calls_cold = |&inst: &Value| {
-            matches!(function.op(inst), Op::Call(call)
-                if matches!(call.callee, Callee::Direct(callee) if context.flags(callee).contains(FunctionFlags::COLD)))
+        let is_cold = |&inst: &Value| match function.op(inst) {
+            Op::Call(call) if let Callee::Direct(callee) = call.callee => {
+                context.flags(callee).contains(FunctionFlags::COLD)
+            }
+            op => *op == Op::Cold,
         };
         let leads_to_cold = !matches!(data.terminator, Terminator::Return(_))
             && data.terminator.edges().iter().all(|edge| function.blocks[edge.block].cold);
-        function.blocks[block].cold = leads_to_cold || data.insts.iter().any(calls_cold);
+        function.blocks[block].cold = leads_to_cold || data.insts.iter().any(is_cold);
     }
 }

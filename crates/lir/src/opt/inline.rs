@@ -69,7 +69,7 @@ fn cost(op: &Op) -> u32 {
         Op::MemCopy { .. } | Op::MemSet { .. } => CALL_COST,
         Op::HeapAlloc(_) => 2 * CALL_COST,
         Op::PanicIf(..) => 2,
-        Op::Cast(..) | Op::Compare(..) | Op::Overflows(..) | Op::Assume(_) => 0,
+        Op::Cast(..) | Op::Compare(..) | Op::Overflows(..) | Op::Assume(_) | Op::Cold => 0,
         _ => 1,
     }
 }

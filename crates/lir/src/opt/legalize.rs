@@ -2,7 +2,7 @@
 
 use riddle_base::Symbol;
 
-use super::{Context, branches, copy, dead, heap};
+use super::{Consumer, Context, branches, copy, counted, dead, heap, run, simplify};
 use crate::{
     BinaryOp, Builder, Callee, CastOp, CompareOp, Function, Op, OverflowOp, Type, UnaryOp, Value,
 };
@@ -12,9 +12,16 @@ pub(crate) fn legalize(function: Function, context: &dyn Context) -> Function {
     let needs_work = |value| {
         is_hint(&function, value)
             || !is_legal(&function, value)
-            || matches!(function.op(value), Op::HeapAlloc(_))
+            || matches!(function.op(value), Op::HeapAlloc(_) | Op::Cold)
     };
-    if !function.values.keys().any(needs_work) {
+    let has_loop = || {
+        function
+            .blocks
+            .iter()
+            .any(|(block, data)| data.terminator.edges().iter().any(|edge| edge.block <= block))
+    };
+    let counts_loops = context.consumer() == Consumer::Optimizing && has_loop();
+    if !counts_loops && !function.values.keys().any(needs_work) {
         return function;
     }
     let builder = &mut Builder::from(function);
@@ -30,12 +37,16 @@ pub(crate) fn legalize(function: Function, context: &dyn Context) -> Function {
         }
     }
     builder.apply_replacements();
+    if counts_loops && run(builder, "counting iterations", counted::run) {
+        run(builder, "simplifying", |builder| simplify::run(builder, context));
+    }
     dead::run(builder);
-    branches::run(builder);
-    builder.apply_replacements();
+    run(builder, "tidying branches", branches::run);
     heap::sink(builder);
     let mut function = copy::compact(builder);
     branches::mark_cold(&mut function, context);
+    let Function { blocks, values, .. } = &mut function;
+    blocks.values_mut().for_each(|block| block.insts.retain(|&inst| values[inst].op != Op::Cold));
     function.debug_verify("legalising");
     function
 }

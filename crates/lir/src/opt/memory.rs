@@ -1,10 +1,15 @@
 //! What memory is known to hold along one path, so that a load can reuse an earlier value.
 
+use rustc_hash::FxHashMap;
+
 use super::Context;
-use crate::{Builder, CastOp, Function, Op, ParamFacts, Piece, Target, Type, Value};
+use crate::cfg::Cfg;
+use crate::{Block, Builder, CastOp, Function, Op, ParamFacts, Piece, Target, Type, Value};
 
 /// The oldest cell is forgotten past this many, which keeps every step constant-time.
 const MAX_CELLS: usize = 16;
+/// How far a pointer is followed back to its object.
+const MAX_DERIVATIONS: usize = 4;
 
 #[derive(Clone, Default)]
 pub(super) struct Memory {
@@ -20,7 +25,7 @@ struct Cell {
 }
 
 /// What a pointer is derived from.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Object {
     /// A stack slot or a new heap object, which no parameter can point into.
     Fresh(u32),
@@ -33,10 +38,11 @@ enum Object {
 
 impl Object {
     fn of(function: &Function, addr: Value) -> Self {
-        let base = match *function.op(addr) {
-            Op::PtrAdd(base, _) => base,
-            _ => addr,
+        let step = |&pointer: &Value| {
+            if let Op::PtrAdd(base, _) = *function.op(pointer) { Some(base) } else { None }
         };
+        let base =
+            std::iter::successors(Some(addr), step).take(MAX_DERIVATIONS).last().unwrap_or(addr);
         match function.op(base) {
             Op::Alloca(slot, _) => Object::Fresh(slot.as_u32() << 1),
             Op::HeapAlloc(_) => Object::Fresh(base.as_u32() << 1 | 1),
@@ -114,9 +120,69 @@ impl Memory {
                 let object = Object::of(function, dst);
                 self.cells.retain(|cell| !cell.object.may_overlap(object));
             }
-            Op::Load { .. } | Op::PanicIf(..) | Op::Assume(_) | Op::HeapAlloc(_) => {}
+            Op::Load { .. } | Op::PanicIf(..) | Op::Assume(_) | Op::Cold | Op::HeapAlloc(_) => {}
             _ if op.is_pure() => {}
             _ => self.cells.clear(),
+        }
+    }
+}
+
+/// Where the function lets go of the addresses of its own objects and its exclusive parameters.
+/// Until then, no pointer that it loads or is given can point into them.
+pub(super) struct Exposure<'a> {
+    cfg: &'a Cfg,
+    /// The least rank from which a use that may keep the address can have run.
+    since: FxHashMap<Object, u32>,
+}
+
+impl<'a> Exposure<'a> {
+    pub fn new(function: &Function, cfg: &'a Cfg) -> Self {
+        let mut since = FxHashMap::default();
+        // Within a loop, a later block can have run before an earlier one.
+        let (mut outermost_start, mut outermost_end) = (0, 0);
+        for (&block, rank) in cfg.order.iter().zip(0..) {
+            if rank > outermost_end {
+                outermost_start = rank;
+            }
+            outermost_end = cfg
+                .incoming(block)
+                .iter()
+                .map(|edge| cfg.rank(edge.from))
+                .fold(outermost_end, u32::max);
+            let mut expose =
+                |value| _ = since.entry(Object::of(function, value)).or_insert(outermost_start);
+            let data = &function.blocks[block];
+            for &inst in &data.insts {
+                match *function.op(inst) {
+                    Op::Load { .. } | Op::MemCopy { .. } | Op::MemSet { .. } | Op::PanicIf(..) => {}
+                    Op::PtrAdd(..) if Object::of(function, inst) != Object::Unknown => {}
+                    Op::Store { value, .. } => expose(value),
+                    ref op => op.for_each_operand(&mut expose),
+                }
+            }
+            data.terminator.edges().iter().flat_map(|edge| &edge.args).for_each(|&arg| expose(arg));
+        }
+        Self { cfg, since }
+    }
+
+    /// Whether `inst` may change what `load` reads. Both are in the loop of `header`.
+    pub fn may_write(&self, function: &Function, inst: Value, load: Value, header: Block) -> bool {
+        let (&Op::Store { addr, offset, value }, &Op::Load { addr: source, offset: start, .. }) =
+            (function.op(inst), function.op(load))
+        else {
+            return false;
+        };
+        if addr == source {
+            return offset < start + function.ty(load).bytes()
+                && start < offset + function.ty(value).bytes();
+        }
+        let is_private = |object| {
+            matches!(object, Object::Fresh(_) | Object::Param { exclusive: true, .. })
+                && self.since.get(&object).is_none_or(|&rank| rank > self.cfg.rank(header))
+        };
+        match (Object::of(function, addr), Object::of(function, source)) {
+            (Object::Unknown, other) | (other, Object::Unknown) => !is_private(other),
+            (written, read) => written.may_overlap(read),
         }
     }
 }

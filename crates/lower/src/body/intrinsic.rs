@@ -123,6 +123,7 @@ impl<'a> Lowerer<'a> {
             }
             "caller_location" => self.emitter.location_for(self.mir.def).into(),
             "assume" => self.nothing_but(Op::Assume(call.scalars[0])),
+            "cold_path" => self.nothing_but(Op::Cold),
             "unreachable" => self.diverge(),
             "abort" => {
                 self.call_runtime(
