@@ -16,10 +16,11 @@ use crate::{Output, escape, markdown};
 /// A full name, its address, and the start of its documentation.
 pub type SearchEntry = [String; 3];
 
-const SECTIONS: [(&str, &[DefKind]); 4] = [
-    ("Types", &[DefKind::Struct, DefKind::Enum, DefKind::TypeAlias]),
+const SECTIONS: [(&str, &[DefKind]); 5] = [
+    ("Types", &[DefKind::Struct, DefKind::Enum]),
     ("Traits", &[DefKind::Trait]),
     ("Functions", &[DefKind::Function]),
+    ("Aliases", &[DefKind::TypeAlias]),
     ("Constants", &[DefKind::Const, DefKind::Static]),
 ];
 
