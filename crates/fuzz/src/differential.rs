@@ -16,8 +16,6 @@ use crate::twin::{Language, reductions};
 use crate::{Finding, Report, Tools, borrows, values};
 
 const BATCH: usize = 200;
-/// A run stops after this many findings, since one fault usually causes them all.
-const MOST_FINDINGS: usize = 4;
 
 /// The errors of `rustc` that Riddle must also give.
 const SHARED_ERRORS: &[&str] =
@@ -57,20 +55,19 @@ impl Generator {
     }
 }
 
+/// Stops at the first fault, which would most likely be the cause of the next ones too.
 pub fn compare(tools: &Tools, generator: Generator, seeds: Range<u64>) -> io::Result<Report> {
     let mut report = Report::default();
     for seeds in seeds.collect::<Vec<_>>().chunks(BATCH) {
         let cases: Vec<_> = seeds.iter().map(|&seed| generator.case(seed)).collect();
         let mut batch = Batch::new(tools, generator, &cases);
         batch.judge(&mut report)?;
-        for (index, fault) in batch.faults {
+        if let Some((index, fault)) = batch.faults.pop_first() {
             let (case, fault) = shrink(tools, generator, cases[index].clone(), fault)?;
             let origin = format!("seed {}", seeds[index]);
             let fault = format!("{}: {}", fault.kind, fault.detail);
             report.findings.push(Finding { origin, fault, input: Language::Riddle.render(&case) });
-            if report.findings.len() == MOST_FINDINGS {
-                return Ok(report);
-            }
+            break;
         }
     }
     Ok(report)

@@ -7,7 +7,7 @@ use crate::tools::{Outcome, processor_time};
 use crate::{Finding, Report, Tools};
 
 /// How much longer a program may take than one a quarter of its size. Quadratic work takes 16 times.
-const MOST_GROWTH: u128 = 9;
+const MAX_GROWTH: u128 = 9;
 /// Below this many milliseconds, growth says more about noise than about the compiler.
 const LEAST_TIME: u128 = 500;
 
@@ -286,7 +286,7 @@ pub fn limits(tools: &Tools, scale: Scale, filter: &str) -> io::Result<Report> {
         let (time, mut fault) = build_and_run(tools, &program(sized(size)), 0, "")?;
         if scale == Scale::Full && fault.is_none() && time > LEAST_TIME {
             let (quarter, _) = build_and_run(tools, &program(size / 4), 0, "")?;
-            fault = (time > quarter * MOST_GROWTH)
+            fault = (time > quarter * MAX_GROWTH)
                 .then(|| format!("{time} ms, but {quarter} ms at a quarter of the size"));
         }
         record(&format!("{name} ({})", sized(size)), (time, fault));

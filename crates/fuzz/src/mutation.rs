@@ -197,7 +197,7 @@ fn rename(random: &mut Rng, tokens: &mut [&str]) {
 
 /// Removes ever shorter runs of lines, and then of tokens, for as long as the fault stays.
 fn shrink(tools: &Tools, target: Target, input: &str, fault: &str) -> io::Result<String> {
-    const MOST_TRIES: usize = 600;
+    const MAX_TRIES: usize = 600;
     let (mut text, mut tries) = (input.to_owned(), 0);
     for by_line in [true, false] {
         let mut parts: Vec<_> =
@@ -205,7 +205,7 @@ fn shrink(tools: &Tools, target: Target, input: &str, fault: &str) -> io::Result
         let mut size = parts.len() / 2;
         while size > 0 && !fault.starts_with("it ran for") && !fault.contains("time limit") {
             let mut start = 0;
-            while start < parts.len() && tries < MOST_TRIES {
+            while start < parts.len() && tries < MAX_TRIES {
                 tries += 1;
                 let smaller = [&parts[..start], &parts[parts.len().min(start + size)..]].concat();
                 match target.try_input(tools, &smaller.concat())? {

@@ -20,7 +20,7 @@ use usefulness::Verdict;
 const SHOWN_WITNESSES: usize = 3;
 /// Guarded arms cover nothing, and asking whether each can be reached takes quadratic time. Past
 /// this many, the question is skipped.
-const MOST_GUARDED_ARMS: usize = 500;
+const MAX_GUARDED_ARMS: usize = 500;
 
 /// A pattern, and whether it has a guard.
 type Row = (Pattern, bool);
@@ -123,7 +123,7 @@ impl Checker<'_> {
         let ty = self.inference.adjusted_ty(scrutinee);
         let rows = arms.iter().map(|arm| Some((self.lower(arm.pat)?, arm.guard.is_some())));
         let Some(mut rows) = rows.collect::<Option<Vec<Row>>>() else { return };
-        if rows.iter().filter(|row| row.1).count() > MOST_GUARDED_ARMS {
+        if rows.iter().filter(|row| row.1).count() > MAX_GUARDED_ARMS {
             rows.retain(|row| !row.1);
         }
         if ty.has_error() || is_plain_partition(self.db, &rows) {

@@ -15,7 +15,7 @@ use crate::build::suggest_mut;
 use crate::{Access, Block, Body, LocalKind, Place, StatementKind};
 
 /// Finding the cause of an error can search the whole body, so only this many are looked into.
-const MOST_ERRORS: usize = 200;
+const MAX_ERRORS: usize = 200;
 
 pub(super) fn errors(context: &Context<'_>, body: &Body, flow: &Flow) -> Vec<Diagnostic> {
     if !flow.failed.contains(&true) {
@@ -39,7 +39,7 @@ pub(super) fn errors(context: &Context<'_>, body: &Body, flow: &Flow) -> Vec<Dia
             }
         }
     };
-    failures.into_iter().take(MOST_ERRORS).filter_map(describe).collect()
+    failures.into_iter().take(MAX_ERRORS).filter_map(describe).collect()
 }
 
 struct Reporter<'a> {
