@@ -18,8 +18,9 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-Json = dict
+Json = dict[str, Any]
 
 
 class Client:
@@ -28,6 +29,8 @@ class Client:
     def __init__(self, server: str, root: Path, file: Path, environment: dict[str, str]):
         pipe = subprocess.PIPE
         self.process = subprocess.Popen([server], stdin=pipe, stdout=pipe, env=environment)
+        assert self.process.stdin and self.process.stdout
+        self.input, self.output = self.process.stdin, self.process.stdout
         self.document = {"uri": file.as_uri()}
         self.version = self.last_id = 0
         self.checked = -1
@@ -38,13 +41,13 @@ class Client:
 
     def send(self, method: str, params: Json | None, **more: int) -> None:
         body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
+        self.input.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.input.flush()
 
     def receive(self) -> Json:
-        length = int(self.process.stdout.readline().split(b":")[1])
-        self.process.stdout.readline()
-        message = json.loads(self.process.stdout.read(length))
+        length = int(self.output.readline().split(b":")[1])
+        self.output.readline()
+        message: Json = json.loads(self.output.read(length))
         params = message.get("params") or {}
         if params.get("uri") == self.document["uri"] and params.get("version") == self.version:
             if any(found["severity"] == 1 for found in params["diagnostics"]):
@@ -59,7 +62,8 @@ class Client:
             pass
         if "error" in message:
             sys.exit(f"{method} failed: {message['error']}")
-        return message["result"]
+        result: Json = message["result"]
+        return result
 
     def ask(self, method: str, position: Json) -> None:
         params = {"textDocument": self.document, "position": position}
@@ -80,7 +84,7 @@ class Client:
 
     def resident_megabytes(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+        return int(status.split("VmRSS:")[1].split()[0]) / 1024
 
     def close(self) -> None:
         self.request("shutdown", None)
@@ -99,12 +103,12 @@ def measure_edits(client: Client, lines: list[str], edits: int) -> None:
     name = {"line": header, "character": lines[header].index("fun ") + 4}
     statement = '    let _ = "text".len() + {};\n'
     dot = {"line": header + 1, "character": statement.index(".") + 1}
-    waits = {
+    waits: dict[str, Callable[[], None]] = {
         "diagnostics": client.await_diagnostics,
         "hover": lambda: client.ask("hover", name),
         "completion": lambda: client.ask("completion", dot),
     }
-    times = {kind: [] for kind in waits}
+    times: dict[str, list[float]] = {kind: [] for kind in waits}
     memory = []
     client.replace_lines(header + 1, header + 1, statement.format(0))
     for edit in range(edits):
@@ -128,12 +132,14 @@ def main() -> None:
     parser.add_argument("--clue", default="clue")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as directory:
-        generate = [sys.executable, Path(__file__).with_name("generate.py"), directory]
+        generate = [sys.executable, str(Path(__file__).with_name("generate.py")), directory]
         subprocess.run([*generate, "--lines", options.lines], check=True, stdout=subprocess.DEVNULL)
         root = Path(directory, "riddle").resolve()
         environment = {**os.environ, "CLUE_HOME": str(Path(directory, "home"))}
         check = [options.clue, "check", root]
-        taken = milliseconds(lambda: subprocess.run(check, check=True, capture_output=True, env=environment))
+        taken = milliseconds(
+            lambda: subprocess.run(check, check=True, capture_output=True, env=environment)
+        )
         print(f"clean clue check: {taken:.0f} ms")
 
         files = sorted(root.glob("src/**/*.rid"))
