@@ -15,6 +15,10 @@ jobs:
     container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
       - run: |
           git config --global --add safe.directory "$PWD"
           rustup component add rustfmt clippy
