@@ -10,7 +10,7 @@ use super::page::{BITMAPS, Bitmaps, HEADERS, Kind, PAGE, Page};
 
 const WORD: usize = size_of::<usize>();
 /// How many objects wait for their memory to arrive while others are scanned.
-const PREFETCHED: usize = 8;
+const PREFETCHED: usize = 16;
 
 /// Something to scan: an address, with a tag in the top two bytes. For an object in a run page the
 /// top byte is its pointer words, so that scanning it needs nothing but the object.

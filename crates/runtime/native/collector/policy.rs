@@ -4,8 +4,10 @@ use super::cycle::Extent;
 use crate::common::{fatal, sys};
 
 const MIB: usize = 1 << 20;
-/// The heap may grow by this, and by what is live, before the next major collection.
+/// The heap may grow by this, and by a little more than is live, before the next major collection.
 const HEADROOM: usize = 16 * MIB;
+/// The least that is allocated between minor collections, where there is room.
+const NURSERY: usize = 16 * MIB;
 /// Free memory that is never worth giving back.
 const KEPT: usize = 16 * MIB;
 
@@ -19,6 +21,10 @@ pub struct Policy {
     next: Extent,
     /// What the last major collection found alive.
     live: usize,
+    /// What the last collection left.
+    survived: usize,
+    /// How much the last minor collection had to mark. It fades, so that one is tried again.
+    minor_yield: usize,
     /// Under stress: allocations so far, and the count at which to collect.
     allocations: usize,
     stress_due: usize,
@@ -42,6 +48,8 @@ impl Policy {
             limit: 0,
             next: Extent::Minor,
             live: 0,
+            survived: 0,
+            minor_yield: 0,
             allocations: 0,
             stress_due: 0,
         }
@@ -81,17 +89,25 @@ impl Policy {
     }
 
     pub fn collected(&mut self, extent: Extent, survivors: &Survivors) {
-        if extent == Extent::Major {
-            self.live = survivors.bytes;
+        match extent {
+            Extent::Major => {
+                (self.live, self.minor_yield) = (survivors.bytes, self.minor_yield / 16 * 15)
+            }
+            Extent::Minor => self.minor_yield = survivors.bytes.saturating_sub(self.survived),
         }
+        self.survived = survivors.bytes;
         let ceiling = self.max_heap.map_or(usize::MAX, |max| max / 8 * 7);
-        let target = (2 * self.live + HEADROOM).min(ceiling);
-        let headroom = target.saturating_sub(self.live);
-        // Old garbage has used up much of the room, or a minor collection would save little.
-        let crowded = survivors.bytes > self.live + headroom / 2;
-        let mostly_mutable = survivors.mutable_bytes > survivors.bytes / 2;
-        self.next = if crowded || mostly_mutable { Extent::Major } else { Extent::Minor };
-        self.limit = target.max(survivors.bytes + (headroom / 4).max(self.live / 16).max(MIB / 16));
+        let target = (2 * self.live + (self.live / 2).min(2 * HEADROOM) + HEADROOM).min(ceiling);
+        let (headroom, room) =
+            (target.saturating_sub(self.live), target.saturating_sub(self.survived));
+        // A minor collection walks the page headers and the mutable objects, whatever it finds.
+        let nursery = NURSERY.max(self.survived / 16).max(4 * survivors.mutable_bytes);
+        let minor_cost = survivors.mutable_bytes + self.minor_yield;
+        let minor = room >= nursery.min(headroom / 2) && minor_cost <= self.survived / 4 * 3 + MIB;
+        self.next = if minor { Extent::Minor } else { Extent::Major };
+        // Near the ceiling there must still be some progress between collections.
+        let least = (self.live / 16).max(MIB / 16);
+        self.limit = self.survived + if minor { room.min(nursery) } else { room }.max(least);
     }
 
     /// How much free memory to keep resident while `used` bytes of pages are in use.
