@@ -136,8 +136,9 @@ fn no_collector() -> Result<(), Failed> {
     for output in [&["-o", "program"][..], &["--backend", "c", "-o", "program.c"]] {
         workshop.riddlec(&[&["channels.rid", "--no-gc"], output].concat())?;
         let bytes = std::fs::read(workshop.0.path().join(output[output.len() - 1]))?;
-        if bytes.windows(4).any(|part| part == b"rgc_") {
-            return Err(format!("the output of {output:?} names the collector").into());
+        let names = |name: &[u8]| bytes.windows(name.len()).any(|part| part == name);
+        if names(b"rgc_") || !names(b"riddle_alloc") {
+            return Err(format!("the output of {output:?} names the wrong allocator").into());
         }
     }
     Ok(())

@@ -1,8 +1,9 @@
-//! Turns each `HeapAlloc` into a call of the runtime, before any backend sees it.
+//! Turns allocation into calls of the chosen runtime, before any backend sees it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use cranelift_entity::PrimaryMap;
 use indexmap::{IndexMap, IndexSet};
 use riddle_base::Symbol;
 use riddle_lir::{
@@ -16,26 +17,61 @@ use rustc_hash::FxBuildHasher;
 pub(crate) const ALLOC_SMALL: &str = "rgc_alloc_small";
 const ALLOC_OBJECT: &str = "rgc_alloc_object";
 
+/// The alignment of `malloc`, and the buffer flag that asks for zeros.
+const NATURAL_ALIGN: u128 = 16;
+const ZEROED: u128 = 2;
+
 pub(crate) fn expand(unit: &Unit, runtime: Runtime) -> Cow<'_, Unit> {
     let allocates = |function: &Function| {
         let mut insts = function.blocks.values().flat_map(|block| &block.insts);
-        insts.any(|&inst| matches!(function.op(inst), Op::HeapAlloc(_)))
+        insts.any(|&inst| match runtime {
+            Runtime::NoCollector => plain_buffer_call(function, inst).is_some(),
+            _ => matches!(function.op(inst), Op::HeapAlloc(_)),
+        })
     };
     let mut expanded = Cow::Borrowed(unit);
     let mut expander = Expander { runtime, ..Expander::default() };
-    for (index, _) in unit.functions.iter().enumerate().filter(|(_, function)| allocates(function))
-    {
-        expander.function(Arc::make_mut(&mut expanded.to_mut().functions[index]));
+    for index in (0..unit.functions.len()).filter(|&index| allocates(&unit.functions[index])) {
+        let function = Arc::make_mut(&mut expanded.to_mut().functions[index]);
+        match runtime {
+            Runtime::NoCollector => expander.buffers(function),
+            _ => expander.objects(function),
+        }
     }
-    for (symbol, params) in expander.callees {
+    for (symbol, signature) in expander.callees {
         let declarations = &mut expanded.to_mut().declarations;
         declarations.retain(|declaration| declaration.symbol != symbol);
-        declarations.push(allocator(symbol, &params));
+        declarations.push(Declaration {
+            symbol,
+            kind: Declared::Function(signature),
+            foreign: true,
+        });
     }
     for (index, offsets) in expander.descriptors.iter().enumerate() {
         expanded.to_mut().data.push(Arc::new(descriptor(index, offsets)));
     }
     expanded
+}
+
+/// Without a collector, the simpler call that does the same as `inst`, if that is a call about a
+/// buffer which needs neither zeros nor more alignment than `malloc` gives.
+fn plain_buffer_call(function: &Function, inst: Value) -> Option<Call> {
+    let Op::Call(call) = function.op(inst) else { return None };
+    let Callee::Direct(callee) = call.callee else { return None };
+    let (name, args, align, flags) = match (callee.as_str(), &call.args[..]) {
+        ("riddle_buffer_alloc", &[size, align, flags]) => {
+            ("riddle_alloc", vec![size], align, Some(flags))
+        }
+        ("riddle_buffer_realloc", &[buffer, _, size, align, flags]) => {
+            ("riddle_realloc", vec![buffer, size], align, Some(flags))
+        }
+        ("riddle_buffer_free", &[buffer, _, align]) => ("riddle_free", vec![buffer], align, None),
+        _ => return None,
+    };
+    let flags = flags.map_or(Some(0), |flags| function.constant(flags))?;
+    let plain = function.constant(align)? <= NATURAL_ALIGN && flags & ZEROED == 0;
+    let callee = Callee::Direct(Symbol::new(name));
+    plain.then(|| Call { callee, args: args.into(), ..(**call).clone() })
 }
 
 /// Whether an expanded unit calls [`ALLOC_SMALL`].
@@ -46,26 +82,51 @@ pub(crate) fn allocates_small(unit: &Unit) -> bool {
 #[derive(Default)]
 struct Expander {
     runtime: Runtime,
-    callees: IndexMap<Symbol, Vec<Type>, FxBuildHasher>,
+    callees: IndexMap<Symbol, Signature, FxBuildHasher>,
     descriptors: IndexSet<Vec<u32>, FxBuildHasher>,
 }
 
 impl Expander {
-    fn function(&mut self, function: &mut Function) {
+    fn buffers(&mut self, function: &mut Function) {
+        for &inst in function.blocks.values().flat_map(|block| &block.insts) {
+            if let Some(call) = plain_buffer_call(function, inst) {
+                self.declare(&call, &function.values);
+                function.values[inst].op = Op::Call(Box::new(call));
+            }
+        }
+    }
+
+    fn declare(&mut self, call: &Call, values: &PrimaryMap<Value, ValueData>) {
+        let Callee::Direct(callee) = call.callee else { return };
+        let types =
+            |list: &[Value]| list.iter().filter_map(|&it| values[it].ty).collect::<Vec<_>>();
+        // A buffer that has been moved may hold pointers already, which an allocator's never does.
+        let fresh = !call.results.is_empty() && callee != "riddle_realloc";
+        self.callees.entry(callee).or_insert_with(|| Signature {
+            params: types(&call.args).into_iter().map(Into::into).collect(),
+            results: types(&call.results),
+            variadic: false,
+            flags: if fresh { FunctionFlags::ALLOCATOR } else { FunctionFlags::empty() },
+        });
+    }
+
+    fn objects(&mut self, function: &mut Function) {
         for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
             let ValueData { op: Op::HeapAlloc(object), pos, .. } = &function.values[*inst] else {
                 continue;
             };
             let ((callee, args), pos) = (self.call(object), *pos);
-            self.callees.entry(callee).or_insert_with(|| args.iter().map(|arg| arg.1).collect());
-            let mut add = |op, ty| -> Value { function.values.push(ValueData { op, ty, pos }) };
+            let add = |(op, ty)| function.values.push(ValueData { op, ty: Some(ty), pos });
             let call = Call {
                 callee: Callee::Direct(callee),
-                args: args.into_iter().map(|(op, ty)| add(op, Some(ty))).collect(),
+                args: args.into_iter().map(add).collect(),
                 results: [*inst].into_iter().collect(),
                 fixed_args: None,
             };
-            let object = std::mem::replace(inst, add(Op::Call(Box::new(call)), None));
+            self.declare(&call, &function.values);
+            let call =
+                function.values.push(ValueData { op: Op::Call(Box::new(call)), ty: None, pos });
+            let object = std::mem::replace(inst, call);
             function.values[object].op = Op::Result;
         }
     }
@@ -84,16 +145,6 @@ impl Expander {
         let frozen = word(object.frozen.into());
         (Symbol::new(ALLOC_OBJECT), vec![word(size), word(align), (descriptor, Type::Ptr), frozen])
     }
-}
-
-fn allocator(symbol: Symbol, params: &[Type]) -> Declaration {
-    let signature = Signature {
-        params: params.iter().map(|&ty| ty.into()).collect(),
-        results: vec![Type::Ptr],
-        variadic: false,
-        flags: FunctionFlags::ALLOCATOR,
-    };
-    Declaration { symbol, kind: Declared::Function(signature), foreign: true }
 }
 
 fn descriptor_symbol(index: usize) -> Symbol {

@@ -32,6 +32,8 @@ void riddle_unpin(const void *ptr);
    be null, is for the stack overflow message. Gives 0 and a `pthread_t`, or an error number. */
 int32_t riddle_thread_spawn(size_t *thread, size_t stack_size, const char *name,
                             void (*body)(void *), void *argument);
+/* As `pthread_join`, but a collection need not interrupt the wait. */
+int32_t riddle_thread_join(size_t thread);
 
 /* Sleeps while `*word == expected`, for at most `nanoseconds` unless that is `UINT64_MAX`. It may
    return early for no reason. */

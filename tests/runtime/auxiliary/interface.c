@@ -75,6 +75,36 @@ static void threads_attach_themselves(void) {
     collect_and_reuse();
 }
 
+static _Atomic uint32_t stage;
+
+static __attribute__((noinline)) void scrub_stack(void) {
+    volatile char junk[8192];
+    for (size_t i = 0; i < sizeof junk; i++) junk[i] = 0;
+}
+
+static void sleeper(void *unused) {
+    (void)unused;
+    register struct link *held __asm__("r15") = list(300);
+    __asm__ __volatile__("" : "+r"(held));
+    scrub_stack();
+    stage = 1;
+    while (stage == 1) riddle_futex_wait((const uint32_t *)&stage, 1, UINT64_MAX);
+    __asm__ __volatile__("" : "+r"(held));
+    check(held, 300);
+}
+
+/* A sleeping thread gets no signal, so it must have saved its registers itself. */
+static void a_sleeper_keeps_what_its_registers_hold(void) {
+    size_t thread;
+    assert(riddle_thread_spawn(&thread, 1 << 20, NULL, sleeper, NULL) == 0);
+    do riddle_futex_wait((const uint32_t *)&stage, stage, 2000000);
+    while (stage == 0);
+    for (int round = 0; round < 10; round++) collect_and_reuse();
+    stage = 2;
+    riddle_futex_wake((const uint32_t *)&stage, 1);
+    assert(riddle_thread_join(thread) == 0);
+}
+
 int main(int argc, char **argv) {
     (void)argc;
     rgc_init(argv);
@@ -82,5 +112,6 @@ int main(int argc, char **argv) {
     realloc_keeps_contents_and_descriptor();
     odd_arguments_are_harmless();
     threads_attach_themselves();
+    a_sleeper_keeps_what_its_registers_hold();
     check(only_in_a_static, 1000);
 }

@@ -21,6 +21,14 @@ use dwarf::DebugInfo;
 use elf::Elf;
 use symbols::Symbols;
 
+static QUICK: LazyLock<OwnedTargetIsa> = LazyLock::new(|| isa("none", "backtracking"));
+static OPTIMIZING: LazyLock<OwnedTargetIsa> = LazyLock::new(|| isa("speed", "backtracking"));
+static LINEAR: LazyLock<OwnedTargetIsa> = LazyLock::new(|| isa("none", "single_pass"));
+
+/// The backtracking register allocator gives code about three times as fast as the single-pass
+/// one, but its own time grows with the square of a function's size.
+const MAX_BACKTRACKED_INSTRUCTIONS: usize = 20_000;
+
 /// The bytes of an object file.
 pub fn object(unit: &Unit, options: &Options<'_>) -> Result<Vec<u8>, Error> {
     let unit = &*heap::expand(unit, options.runtime);
@@ -86,8 +94,6 @@ struct Compiler {
 
 impl Compiler {
     fn new(unit: &Unit, options: &Options<'_>) -> Self {
-        static QUICK: LazyLock<OwnedTargetIsa> = LazyLock::new(|| isa("none"));
-        static OPTIMIZING: LazyLock<OwnedTargetIsa> = LazyLock::new(|| isa("speed"));
         Self {
             isa: if options.optimize { &**OPTIMIZING } else { &**QUICK },
             symbols: Symbols::new(unit),
@@ -105,17 +111,20 @@ impl Compiler {
     fn compile(&mut self, function: &Function, listing: bool) -> Result<CompiledCode, Error> {
         self.translate(function)?;
         self.context.set_disasm(listing);
-        if let Err(error) = self.context.compile(self.isa, &mut ControlPlane::default()) {
+        let huge = self.context.func.dfg.num_insts() > MAX_BACKTRACKED_INSTRUCTIONS;
+        let isa = if huge { &**LINEAR } else { self.isa };
+        if let Err(error) = self.context.compile(isa, &mut ControlPlane::default()) {
             return Err(Error::new(function.symbol, error.inner));
         }
         Ok(self.context.take_compiled_code().expect("compiling succeeded"))
     }
 }
 
-fn isa(opt_level: &str) -> OwnedTargetIsa {
+fn isa(opt_level: &str, register_allocator: &str) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", opt_level),
+        ("regalloc_algorithm", register_allocator),
         // LIR has a verifier of its own.
         ("enable_verifier", "false"),
         ("is_pic", "true"),

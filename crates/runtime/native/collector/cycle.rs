@@ -58,7 +58,10 @@ impl Heap {
         let mut survivors = Survivors::default();
         world::stopped(&mutators, || {
             self.mark(extent, &mutators);
-            survivors = self.sweep(extent, &mutators);
+            let stacks = mutators.iter().map(|mutator| mutator.status.stack().len());
+            let root_bytes =
+                stacks.chain(self.statics.iter().map(|(start, end)| end - start)).sum();
+            survivors = Survivors { root_bytes, ..self.sweep(extent, &mutators) };
         });
         self.mutators = mutators;
         self.in_use = survivors.bytes;

@@ -36,6 +36,8 @@ pub struct Survivors {
     pub bytes: usize,
     /// Of these, what every minor collection has to scan again.
     pub mutable_bytes: usize,
+    /// The stacks and static data, which every collection scans.
+    pub root_bytes: usize,
 }
 
 impl Policy {
@@ -97,11 +99,14 @@ impl Policy {
         }
         self.survived = survivors.bytes;
         let ceiling = self.max_heap.map_or(usize::MAX, |max| max / 8 * 7);
-        let target = (2 * self.live + (self.live / 2).min(2 * HEADROOM) + HEADROOM).min(ceiling);
+        let growth =
+            HEADROOM + self.live + (self.live / 2).min(2 * HEADROOM) + survivors.root_bytes;
+        let target = (self.live + growth).min(ceiling);
         let (headroom, room) =
             (target.saturating_sub(self.live), target.saturating_sub(self.survived));
-        // A minor collection walks the page headers and the mutable objects, whatever it finds.
-        let nursery = NURSERY.max(self.survived / 16).max(4 * survivors.mutable_bytes);
+        // A minor collection walks the page headers, the roots and the mutable objects each time.
+        let rescanned = survivors.root_bytes + survivors.mutable_bytes;
+        let nursery = NURSERY.max(self.survived / 16).max(4 * rescanned);
         let minor_cost = survivors.mutable_bytes + self.minor_yield;
         let minor = room >= nursery.min(headroom / 2) && minor_cost <= self.survived / 4 * 3 + MIB;
         self.next = if minor { Extent::Minor } else { Extent::Major };

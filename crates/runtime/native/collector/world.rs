@@ -109,7 +109,8 @@ impl Status {
                 "mov [rcx], rsp",
                 in("rax") &raw mut saved,
                 in("rcx") top.as_ptr(),
-                options(nostack, preserves_flags),
+                // With `nostack`, `saved` could lie in the red zone, below the stack pointer.
+                options(preserves_flags),
             );
         }
         // A signal may stop a thread that is already asleep.

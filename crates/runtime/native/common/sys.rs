@@ -113,6 +113,7 @@ unsafe extern "C" {
     pub fn mremap(address: usize, old_len: usize, new_len: usize, flags: c_int, ...) -> usize;
     pub fn madvise(address: usize, len: usize, advice: c_int) -> c_int;
     pub fn sigaltstack(stack: &SignalStack, old: *mut SignalStack) -> c_int;
+    pub fn pthread_join(thread: usize, result: *mut *mut c_void) -> c_int;
     pub fn pthread_kill(thread: usize, signal: c_int) -> c_int;
     pub fn pthread_attr_init(attributes: &mut ThreadAttributes) -> c_int;
     pub fn pthread_attr_destroy(attributes: &mut ThreadAttributes) -> c_int;

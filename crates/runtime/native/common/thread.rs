@@ -52,6 +52,16 @@ pub unsafe extern "C" fn riddle_thread_spawn(
     }
 }
 
+/// # Safety
+/// `thread` has been neither joined nor detached.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn riddle_thread_join(thread: usize) -> i32 {
+    let mut error = 0;
+    // SAFETY: the caller's promise.
+    memory::blocking(|| error = unsafe { sys::pthread_join(thread, core::ptr::null_mut()) });
+    error
+}
+
 extern "C" fn run(record: *mut c_void) -> *mut c_void {
     let mut handler_stack = MaybeUninit::<HandlerStack>::uninit();
     // SAFETY: the record is this thread's to free. The handler's stack outlives `unwatch`, and

@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+"""Collector pauses and time per allocation as live data grows, for Riddle and for Go.
+
+Runs `programs/bigheap` with each size of forest. Go stops the world twice in each collection and
+marks concurrently in between, so its row has two pauses for each collection.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from run import Failure, build_program
+
+PROGRAM = Path(__file__).parent / "programs" / "bigheap"
+SOURCES = {"riddle": "main.rid", "go": "main.go"}
+TRACING = {"RGC_DEBUG_STATS": "1", "GODEBUG": "gctrace=1"}
+PAUSES = {
+    "riddle": re.compile(r"pause ([\d.]+) ms"),
+    "go": re.compile(r"([\d.]+)\+[\d.]+\+([\d.]+) ms clock"),
+}
+# As in the program: nodes in a MiB of forest, and trees built for each one that is replaced.
+NODES_PER_MIB = 16 * 2047
+TREES_PER_ROUND = 4
+
+
+def row(language: str, command: list[str], live: int, replaced: int) -> str:
+    start = time.perf_counter()
+    done = subprocess.run(
+        [*command, str(live), str(replaced)],
+        env={**os.environ, **TRACING},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    seconds = time.perf_counter() - start
+    matches = PAUSES[language].finditer(done.stderr)
+    pauses = sorted(float(pause) for match in matches for pause in match.groups()) or [0.0]
+    p99 = pauses[len(pauses) * 99 // 100]
+    nanoseconds = seconds * 1e9 / (NODES_PER_MIB * (live + TREES_PER_ROUND * replaced))
+    figures = [statistics.median(pauses), p99, pauses[-1], nanoseconds]
+    return f"| {live} | {language} | {len(pauses)} | {' | '.join(f'{it:.2f}' for it in figures)} |"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--live", type=int, nargs="+", default=[10, 100, 1024], metavar="MIB")
+    parser.add_argument("--replaced", type=int, default=2048, metavar="MIB")
+    parser.add_argument("--languages", nargs="+", choices=SOURCES, default=list(SOURCES))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            commands = {
+                language: build_program(language, PROGRAM / source, Path(scratch, language))
+                for language, source in SOURCES.items()
+                if language in options.languages
+            }
+            print("| live MiB | | pauses | median ms | p99 ms | longest ms | ns per allocation |")
+            print("| ---: | --- | ---: | ---: | ---: | ---: | ---: |")
+            for live in options.live:
+                for language, command in commands.items():
+                    print(row(language, command, live, options.replaced), flush=True)
+        except (Failure, OSError, subprocess.CalledProcessError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
