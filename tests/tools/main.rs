@@ -1,6 +1,7 @@
 //! Drives `clue`, `riddlec` and `riddle` from the outside, in directories with awkward names.
 
 mod building;
+mod caching;
 mod compiler;
 mod dependencies;
 mod documentation;
@@ -8,4 +9,5 @@ mod hostile_input;
 mod large_programs;
 mod manifests;
 mod sandbox;
+mod stages;
 mod testing;

@@ -10,6 +10,7 @@ mod db;
 mod def;
 pub mod graph;
 pub mod intern;
+pub mod memory;
 mod span;
 mod symbol;
 

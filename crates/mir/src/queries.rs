@@ -1,5 +1,6 @@
 //! The questions that later stages ask.
 
+use riddle_base::memory::{fit, fitted};
 use riddle_base::{Db, DefId, DefKind};
 use riddle_diagnostics::Diagnostic;
 
@@ -14,8 +15,12 @@ fn in_cycle(_: &dyn Db, _: DefId) -> Built {
 #[riddle_base::query(on_cycle = in_cycle)]
 fn built(db: &dyn Db, owner: DefId) -> Built {
     let inference = riddle_infer::infer(db, owner);
-    let built = if inference.has_errors { Built::default() } else { build(db, owner, inference) };
-    for body in built.body.iter().chain(built.closures.iter().flatten()) {
+    let mut built =
+        if inference.has_errors { Built::default() } else { build(db, owner, inference) };
+    for body in built.body.iter_mut().chain(built.closures.iter_mut().flatten()) {
+        body.locals = fitted(std::mem::take(&mut body.locals));
+        body.blocks = fitted(std::mem::take(&mut body.blocks));
+        body.blocks.values_mut().for_each(|block| fit(&mut block.statements));
         debug_assert_eq!(crate::verify(db, body), Ok(()));
     }
     built

@@ -2,7 +2,7 @@
 
 use riddle_base::{Db, DefId, Package};
 use riddle_borrow::Analysis;
-use riddle_hir::{ExprKind, Printed};
+use riddle_hir::{ExprKind, PatId, PatKind, Printed};
 use riddle_mir::{Access, Annotations, Body, Local, LocalKind};
 use rustc_hash::FxHashSet;
 
@@ -10,7 +10,12 @@ use rustc_hash::FxHashSet;
 pub(super) fn typed_hir(db: &dyn Db, package: Package) -> String {
     riddle_hir::print_annotated(db, package, &|body, node, text| {
         let types = riddle_infer::infer(db, body.owner);
+        let binds = |pat: PatId, it| matches!(body[pat].kind, PatKind::Binding { binding, .. } if binding == it);
         let expr = match node {
+            // A parameter is followed by its written type.
+            Printed::Binding(binding) if body.params.iter().any(|&param| binds(param, binding)) => {
+                return text;
+            }
             Printed::Binding(binding) => return format!("{text}: {}", types.binding_ty(binding)),
             Printed::Expr(expr) => expr,
         };

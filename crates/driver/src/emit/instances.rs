@@ -5,7 +5,9 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 use riddle_base::{Db, DefId, DefKind, Package};
-use riddle_mono::{Instance, InstanceGraph, Layout, Tag, describe, instance_graph, layout};
+use riddle_mono::{
+    Instance, InstanceGraph, InstanceKind, Layout, Tag, describe, instance_graph, layout,
+};
 use riddle_types::{Fold, Ty, TyKind, adt_def, generics_of, type_of};
 
 /// The items of some kinds that have no generic parameters.
@@ -31,7 +33,9 @@ pub(super) fn is_own(db: &dyn Db, package: Package, instance: Instance) -> bool 
         TyKind::Adt(def, _) | TyKind::Closure(def, _) | TyKind::FnDef(def, _) => Some(def),
         _ => None,
     };
-    instance.def().or_else(shimmed).is_some_and(|def| def.package_root() == package.root(db))
+    let is_promoted = matches!(instance.kind(), InstanceKind::Promoted(..));
+    !is_promoted
+        && instance.def().or_else(shimmed).is_some_and(|def| def.package_root() == package.root(db))
 }
 
 fn graph(db: &dyn Db, package: Package) -> InstanceGraph {

@@ -13,6 +13,7 @@ mod ty;
 pub(crate) use attrs::check_file_attrs;
 use cranelift_entity::PrimaryMap;
 pub(crate) use generics::all_supertraits;
+use riddle_base::memory::{fit, fitted};
 use riddle_base::{Db, DefId, DefKind, Site, Span, Symbol, query, sym};
 use riddle_diagnostics::Diagnostic;
 use riddle_syntax::ast::{self, Ast};
@@ -116,6 +117,7 @@ pub(crate) fn lowered_body(db: &dyn Db, def: DefId) -> LoweredBody {
         None => lower.error_expr(declared.item.name_span),
     };
     let has_errors = lower.findings.has_errors || declared.findings.has_errors;
+    fit(&mut lower.findings.references);
     LoweredBody { body: lower.body.finish(params, value, has_errors), findings: lower.findings }
 }
 
@@ -271,6 +273,7 @@ impl BodyBuilder {
 
     fn finish(self, params: Vec<PatId>, value: ExprId, has_errors: bool) -> Body {
         let Self { owner, exprs, pats, bindings, closures, .. } = self;
+        let (exprs, pats, bindings) = (fitted(exprs), fitted(pats), fitted(bindings));
         Body { owner, exprs, pats, bindings, params, value, closures, has_errors }
     }
 }

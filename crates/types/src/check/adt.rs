@@ -159,5 +159,27 @@ pub(super) fn recursive_types(db: &dyn Db, package: Package) -> Vec<Diagnostic> 
                 def.name()
             )))
         };
-    groups.iter().filter_map(report).collect()
+    let too_deep = first_too_deep(groups.iter().flatten().copied(), &edges).map(|node| {
+        let message =
+            format!("`{}` holds types nested more than {MAX_NESTING} deep", adts[node].name());
+        Diagnostic::error(72, message)
+            .primary(hir::name_site(db, adts[node]), "")
+            .help("put one of them in a `Box`")
+    });
+    groups.iter().filter_map(report).chain(too_deep).collect()
+}
+
+/// Layouts and drop glue are worked out by recursion, which this keeps within the stack.
+const MAX_NESTING: u32 = 2000;
+
+/// `order` has each type after those that it holds.
+fn first_too_deep(
+    mut order: impl Iterator<Item = usize>,
+    edges: &[Vec<(usize, usize)>],
+) -> Option<usize> {
+    let mut depths = vec![0; edges.len()];
+    order.find(|&node| {
+        depths[node] = 1 + edges[node].iter().map(|&(_, held)| depths[held]).max().unwrap_or(0);
+        depths[node] > MAX_NESTING
+    })
 }

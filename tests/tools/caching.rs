@@ -1,0 +1,90 @@
+//! The cache and the built-in linker, from the outside.
+
+use std::fs;
+use std::process::Stdio;
+
+use crate::sandbox::{HELLO, Sandbox};
+
+/// Enough functions for several units.
+fn large_program() -> String {
+    let function = |n| {
+        format!(
+            "#[inline(never)] fun f{n}(x: u64) -> String {{ (0..x).map([y -> format!(\"{{}}\", y * {n})]).collect() }}\n"
+        )
+    };
+    let calls: String = (0..100).map(|n| format!("total += f{n}(2).len();")).collect();
+    (0..100).map(function).collect::<String>()
+        + &format!("fun main() {{ let mut total = 0; {calls} println!(\"{{total}}\"); }}")
+}
+
+#[test]
+fn the_executable_is_the_same_for_any_number_of_threads() {
+    let sandbox = Sandbox::new(&[("a.rid", &large_program())]);
+    sandbox.ok("RIDDLE_CACHE_LIMIT=0 riddlec a.rid -j1 -o one");
+    assert!(!sandbox.path(".home").exists());
+    sandbox.ok("riddlec a.rid -j7 -o seven");
+    sandbox.ok("./seven").prints("290\n");
+    assert!(fs::read(sandbox.path("one")).unwrap() == fs::read(sandbox.path("seven")).unwrap());
+}
+
+#[test]
+fn a_debug_build_needs_no_c_tools_and_a_patch_also_links_with_them() {
+    let sandbox = Sandbox::new(&[("a.rid", HELLO)]);
+    sandbox.ok("PATH=/nowhere riddlec a.rid -o a");
+    sandbox.ok("./a").prints("hello\n");
+    sandbox.ok("CC=cc riddlec a.rid -o a");
+    sandbox.write(&[("a.rid", &HELLO.replace("hello", "again"))]);
+    sandbox.ok("CC=cc riddlec a.rid -o a --time-passes").says("load objects");
+    sandbox.ok("./a").prints("again\n");
+}
+
+#[test]
+fn c_units_are_compiled_once_by_a_command_that_names_no_directory() {
+    let logger = "#!/bin/sh\necho \"$@\" >> \"$(dirname \"$0\")/log\"\nexec cc \"$@\"\n";
+    let sandbox =
+        Sandbox::new(&[("first/a.rid", HELLO), ("second/a.rid", HELLO), ("logger", logger)]);
+    let compiler = format!(
+        "CC={}",
+        shlex::try_quote(&format!("sh '{}'", sandbox.path("logger").display())).unwrap()
+    );
+    let compilations = || {
+        sandbox
+            .read("log")
+            .lines()
+            .filter(|line| line.contains(" -c "))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    sandbox.ok(&format!("cd first && {compiler} riddlec -O a.rid -o a"));
+    let first = compilations();
+    assert!(!first.is_empty() && first.iter().all(|line| !line.contains('/')), "{first:?}");
+    sandbox.ok(&format!("cd second && {compiler} riddlec -O a.rid -o a"));
+    assert_eq!(compilations(), first);
+    sandbox.ok("second/a").prints("hello\n");
+}
+
+#[test]
+fn builds_may_share_the_cache_and_be_killed() {
+    let sandbox = Sandbox::new(&[("a.rid", HELLO)]);
+    let start = |n| {
+        sandbox.command(&format!("riddlec a.rid -o a{n}")).stderr(Stdio::null()).spawn().unwrap()
+    };
+    let [mut killed, mut first, mut second] = [0, 1, 2].map(start);
+    while !sandbox.path(".home/cache").exists() && killed.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
+    sandbox.ok("riddlec a.rid -o a0");
+    (0..3).for_each(|n| _ = sandbox.ok(&format!("./a{n}")).prints("hello\n"));
+}
+
+#[test]
+fn the_oldest_entries_go_when_the_cache_is_full() {
+    let (old, foreign) = (format!(".home/cache/{:032x}", 1), ".home/cache/notes.txt");
+    let sandbox =
+        Sandbox::new(&[("a.rid", HELLO), (&old, &"x".repeat(2 << 20)), (foreign, "mine")]);
+    sandbox.ok("RIDDLE_CACHE_LIMIT=1 riddlec a.rid -o a");
+    assert!(!sandbox.path(&old).exists() && sandbox.path(foreign).exists());
+}
