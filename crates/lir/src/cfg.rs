@@ -73,11 +73,20 @@ impl Cfg {
     /// Riddle has no `goto` and no pass enters a loop in its middle, so every edge that goes back
     /// goes to a dominator. One sweep over the forward edges therefore settles everything.
     fn find_dominators(&mut self) {
+        // The join for which each block was last climbed past, so that no path is climbed twice.
+        let mut climbed = vec![None; self.nodes.len()];
         for &block in &self.order[1..] {
-            // The latest come first, so that a chain of early exits is climbed only once.
-            let sources = self.incoming(block).iter().rev().map(|incoming| incoming.from);
+            let sources = self.incoming(block).iter().map(|incoming| incoming.from);
             let forward = sources.filter(|&from| self.rank(from) < self.rank(block));
-            let dominator = forward.reduce(|a, b| self.common_dominator(a, b));
+            let dominator = forward.reduce(|mut common, mut other| {
+                while common != other && climbed[other.index()] != Some(block) {
+                    let later =
+                        if self.rank(common) > self.rank(other) { &mut common } else { &mut other };
+                    climbed[later.index()] = Some(block);
+                    *later = self.dominator(*later);
+                }
+                common
+            });
             self.nodes[block.index()].dominator = dominator.expect("an earlier block leads here");
         }
     }

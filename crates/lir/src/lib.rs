@@ -37,5 +37,5 @@ pub use op::{
 pub use opt::{Consumer, Context, Optimized, optimize};
 pub use pieces::Piece;
 pub use program::{Definition, Inlining, Item, Placement, Program};
-pub use ssa::{Variable, Variables};
+pub use ssa::{Variable, Variables, too_many_variables};
 pub use unit::{Data, DataKind, Declaration, Declared, Linkage, Relocation, Target, Unit};

@@ -90,6 +90,21 @@ impl Function {
         found.map_or(ty.mask(), |found| found.min(ty.mask()))
     }
 
+    /// The truth values `[a < b, b < a]`, if `value` is the -1, 0 or 1 that `a.cmp(b)` makes of them.
+    pub(crate) fn as_ordering(&self, value: Value) -> Option<[Value; 2]> {
+        let (greater, less) = match *self.op(value) {
+            Op::Cast(CastOp::SignExtend, inner) => return self.as_ordering(inner),
+            Op::Binary(BinaryOp::Sub, greater, less) => (greater, less),
+            _ => return None,
+        };
+        let Op::Compare(op @ (CompareOp::SLt | CompareOp::ULt | CompareOp::FLt), a, b) =
+            *self.op(less)
+        else {
+            return None;
+        };
+        (*self.op(greater) == Op::Compare(op, b, a)).then_some([less, greater])
+    }
+
     /// `value` as `a op constant`.
     fn with_constant(&self, op: BinaryOp, value: Value) -> Option<(Value, u128)> {
         match *self.op(value) {
@@ -242,6 +257,14 @@ impl Builder {
             (_, Some(a), Some(b)) => decided(fold::compare(op, ty, a, b)),
             _ if ty.is_float() => None,
             _ if a == b => decided(matches!(op, Eq | SLe | ULe)),
+            (.., Some(k)) if let Some(ordering) = self.as_ordering(a) => self.test_ordering(
+                ordering,
+                [ty.mask(), 0, 1].map(|bits| fold::compare(op, ty, bits, k)),
+            ),
+            (_, Some(k), _) if let Some(ordering) = self.as_ordering(b) => self.test_ordering(
+                ordering,
+                [ty.mask(), 0, 1].map(|bits| fold::compare(op, ty, k, bits)),
+            ),
             (Eq | Ne, Some(_), _) => Some(Op::Compare(op, b, a).into()),
             (Eq | Ne, _, Some(k)) => self.simplify_equality(op, a, k),
             (Eq | Ne, ..) => (a > b).then(|| Op::Compare(op, b, a).into()),
@@ -263,6 +286,29 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// One comparison that gives these answers for less, equal and greater.
+    fn test_ordering(
+        &mut self,
+        [less, greater]: [Value; 2],
+        answers: [bool; 3],
+    ) -> Option<Simpler> {
+        let Op::Compare(_, a, b) = *self.op(less) else { return None };
+        let unless = |builder: &mut Self, truth| {
+            Op::Binary(BinaryOp::Xor, truth, builder.truth(true)).into()
+        };
+        Some(match answers {
+            [true, false, false] => less.into(),
+            [false, false, true] => greater.into(),
+            [false, true, true] => unless(self, less),
+            [true, true, false] => unless(self, greater),
+            [others, equal, _] if others == equal => Simpler::Bits(equal.into()),
+            _ if self.ty(a).is_float() => return None,
+            [_, equal, _] => {
+                Op::Compare(if equal { CompareOp::Eq } else { CompareOp::Ne }, a, b).into()
+            }
+        })
     }
 
     /// Simplifies `a == k` or `a != k`.

@@ -10,6 +10,12 @@ use riddle_base::graph::Buckets;
 use crate::cfg::Cfg;
 use crate::{Block, Builder, Op, Type, Value};
 
+/// Whether so many variables in so many blocks are better left in memory. Their live ranges cost a
+/// register allocator the product of the two.
+pub fn too_many_variables(variables: usize, blocks: usize) -> bool {
+    variables.saturating_mul(blocks) > 1 << 21
+}
+
 /// Variables are numbered in the order of their declaration.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variable(u32);

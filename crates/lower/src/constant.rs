@@ -1,6 +1,6 @@
 //! The values of constants, statics and promoted expressions, found by interpreting their LIR.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use riddle_base::{Db, DefId, DefKind, Symbol, query};
@@ -20,6 +20,31 @@ use crate::{Options, body};
 const COMPILE_TIME: Options = Options { overflow_checks: true, collector: true };
 /// The most calls that an error lists.
 const MAX_TRACE: usize = 4;
+
+/// The most evaluations that may wait for one another, since each takes stack.
+const MAX_NESTING: u32 = 2000;
+
+thread_local! {
+    static NESTING: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Counts one evaluation for as long as it lives, even if a cancelled query unwinds through it.
+struct Nesting;
+
+impl Nesting {
+    fn enter() -> Option<Self> {
+        (NESTING.get() < MAX_NESTING).then(|| {
+            NESTING.set(NESTING.get() + 1);
+            Nesting
+        })
+    }
+}
+
+impl Drop for Nesting {
+    fn drop(&mut self) {
+        NESTING.set(NESTING.get() - 1);
+    }
+}
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Evaluated {
@@ -60,6 +85,12 @@ pub(crate) fn lower_value(db: &dyn Db, instance: Instance, needs: &mut Needs) ->
 
 #[query(on_cycle = depends_on_itself)]
 pub(crate) fn evaluate(db: &dyn Db, instance: Instance) -> Evaluated {
+    let Some(_nested) = Nesting::enter() else {
+        let error = Error::new(format!(
+            "it ends a chain of over {MAX_NESTING} constants that each need the next"
+        ));
+        return Evaluated::failed(vec![Some(report(db, instance, &error))]);
+    };
     let mut needs = Needs::default();
     let Some(function) = body::lower(db, instance, &[], COMPILE_TIME, &mut needs) else {
         return Evaluated::failed(vec![None]);

@@ -100,6 +100,18 @@ fn simplify_terminator(builder: &mut Builder, block: Block) -> bool {
         Terminator::Branch(_, [then, otherwise]) if is_impossible(then) => {
             Terminator::Jump(otherwise.clone())
         }
+        Terminator::Switch { value, cases, edges }
+            if let Some([less, greater]) = builder.as_ordering(*value) =>
+        {
+            let edge = |bits| {
+                edges[cases.iter().position(|&case| case == bits).unwrap_or(cases.len())].clone()
+            };
+            let [below, equal, above] = [builder.ty(*value).mask(), 0, 1].map(edge);
+            builder.pos = builder.blocks[block].pos;
+            builder.block = builder.new_block();
+            builder.terminate(Terminator::Branch(greater, [above, equal]));
+            Terminator::Branch(less, [below, builder.block.into()])
+        }
         &Terminator::Branch(condition, _) => return fold_panic(builder, block, condition),
         Terminator::Switch { value, cases, edges }
             if cases.len() > 1 && is_impossible(&edges[cases.len()]) =>

@@ -5,7 +5,9 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 
 use crate::cfg::reverse_postorder;
-use crate::{Block, Builder, Function, Op, Piece, Slot, Value, Variable, Variables};
+use crate::{
+    Block, Builder, Function, Op, Piece, Slot, Value, Variable, Variables, too_many_variables,
+};
 
 /// A longer copy stays one instruction, and keeps its slots in memory.
 const MAX_COPIED_BYTES: u128 = 160;
@@ -15,6 +17,9 @@ const MAX_COPIED_PIECES: usize = 24;
 #[derive(Clone, Default)]
 struct Usage {
     escapes: bool,
+    /// The latest block that uses it, and whether another does too.
+    block: Option<Block>,
+    spans_blocks: bool,
     pieces: Vec<Piece>,
     /// The extent of the bytes that are copied or filled.
     copied: Option<Range<u32>>,
@@ -39,6 +44,12 @@ pub(super) fn run(builder: &mut Builder) -> bool {
         Survey { function: builder, slots: SecondaryMap::new(), transfers: Vec::new() };
     order.iter().for_each(|&block| survey.block(block));
     let mut slots = survey.finish();
+    let candidates = slots
+        .values()
+        .filter(|usage| !usage.escapes && !usage.pieces.is_empty() && usage.spans_blocks);
+    if too_many_variables(candidates.count(), order.len()) {
+        slots.values_mut().for_each(|usage| usage.escapes |= usage.spans_blocks);
+    }
     let mut variables = Variables::default();
     for usage in slots.values_mut().filter(|usage| !usage.escapes && !usage.pieces.is_empty()) {
         usage.first = Some(variables.declare(usage.pieces.iter().map(|piece| piece.ty)));
@@ -72,6 +83,13 @@ impl Survey<'_> {
             function.constant(len).filter(|&len| len <= MAX_COPIED_BYTES).map(|len| len as u32)
         };
         for &inst in &data.insts {
+            function.op(inst).for_each_operand(|operand| {
+                if let Op::Alloca(slot, _) = *function.op(operand) {
+                    let usage = &mut self.slots[slot];
+                    usage.spans_blocks |=
+                        usage.block.replace(block).is_some_and(|other| other != block);
+                }
+            });
             match *function.op(inst) {
                 Op::Load { addr, offset, .. } => {
                     self.access(addr, Piece { offset, ty: function.ty(inst) })

@@ -2,8 +2,8 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use riddle_borrow::Promotion;
-use riddle_lir::{HeapObject, Op, Terminator, Type, Value, Variable};
-use riddle_mir::{Access, Body, BorrowKind, Local, ProjectionKind};
+use riddle_lir::{HeapObject, Op, Terminator, Type, Value, Variable, too_many_variables};
+use riddle_mir::{Access, Body, BorrowKind, Local, LocalKind, ProjectionKind};
 
 use super::call::returns_in_memory;
 use super::{Lowerer, Operand, Place, Storage};
@@ -58,6 +58,12 @@ fn usages(mir: &Body) -> SecondaryMap<Local, Usage> {
     for block in mir.blocks.values() {
         block.statements.iter().for_each(|statement| statement.visit_places(&mut note));
         block.terminator.visit_places(&mut note);
+    }
+    let is_lasting = |local: &Local| {
+        matches!(mir.locals[*local].kind, LocalKind::Variable | LocalKind::DropFlag)
+    };
+    if too_many_variables(mir.locals.keys().filter(is_lasting).count(), mir.blocks.len()) {
+        mir.locals.keys().filter(is_lasting).for_each(|local| usages[local].addressed = true);
     }
     usages
 }
