@@ -39,6 +39,8 @@ pub struct Accesses {
     pub writes: Buckets<Point>,
     /// The first point after all of it has been moved out.
     pub moves: Buckets<Point>,
+    /// Where its storage begins, if it is borrowed.
+    pub births: Buckets<Point>,
     /// By origin, the drops that use it.
     pub drops: Buckets<Point>,
 }
@@ -55,6 +57,7 @@ struct Collector<'a, 'db> {
     definitions: Events,
     writes: Events,
     moves: Events,
+    births: Events,
     drops: Events,
 }
 
@@ -73,6 +76,7 @@ impl Accesses {
             definitions: Vec::new(),
             writes: Vec::new(),
             moves: Vec::new(),
+            births: Vec::new(),
             drops: Vec::new(),
         };
         collector.collect();
@@ -86,6 +90,7 @@ impl Accesses {
             definitions: by_local(&collector.definitions),
             writes: by_local(&collector.writes),
             moves: by_local(&collector.moves),
+            births: by_local(&collector.births),
             drops: Buckets::new(origins, collector.drops.iter().copied()),
         }
     }
@@ -99,6 +104,7 @@ impl Collector<'_, '_> {
             let mut point = self.flows.layout.start(position);
             for statement in &block.statements {
                 match statement.kind {
+                    StatementKind::StorageLive(local) => self.births.push((local.index(), point)),
                     StatementKind::StorageDead(local) => self.end_storage(local, point),
                     _ => statement.visit_places(|place, access| self.access(place, access, point)),
                 }

@@ -18,6 +18,10 @@ use super::trace::{Tracer, Witness};
 use super::{Conflict, Escape, Touch, Verdict};
 use crate::summary::{Flow, Origin};
 
+/// Thousands of escapes from thousands of branches would take quadratic time to confirm. Past this
+/// much work in one body, the first test alone decides a promotion.
+const MAX_BLOCKS_WALKED: usize = 1 << 20;
+
 pub fn check_loans(flows: &mut Flows<'_>, verdict: &mut Verdict) {
     if flows.loans.is_empty() {
         return;
@@ -32,6 +36,7 @@ pub fn check_loans(flows: &mut Flows<'_>, verdict: &mut Verdict) {
         verdict,
         escaped: FxHashSet::default(),
         reported: FxHashSet::default(),
+        blocks_walked: 0,
     };
     for loan in &flows.loans {
         regions[loan.origin.index()].iter().for_each(|region| checker.check(loan, region));
@@ -45,6 +50,7 @@ struct Checker<'a> {
     verdict: &'a mut Verdict,
     escaped: FxHashSet<Place>,
     reported: FxHashSet<Span>,
+    blocks_walked: usize,
 }
 
 impl<'a> Checker<'a> {
@@ -53,9 +59,24 @@ impl<'a> Checker<'a> {
             BorrowKind::Shared => &self.accesses.changes[loan.place.local.index()],
             _ => &self.accesses.all[loan.place.local.index()],
         };
-        let earliest = self.flows.layout.earliest_from(loan.point + 1);
+        // No loan lasts from one life of a local's storage into the next.
+        let birth = if let [only] = self.accesses.births[loan.place.local.index()] {
+            Some(only)
+        } else {
+            None
+        };
+        let earliest = self.flows.layout.earliest_from(loan.point + 1, birth);
         let touched = between(touched, earliest, Point::MAX, |access| access.point);
-        if within(touched, &region.live).any(|access| self.clash(loan, access).is_some()) {
+        let suspect =
+            |kind| within(touched, &region.live).find(|it| self.clash(loan, it) == Some(kind));
+        let (error, escape) = (suspect(Clash::Error), suspect(Clash::Escape));
+        if let (None, Some(&access)) = (error, escape)
+            && self.blocks_walked > MAX_BLOCKS_WALKED
+        {
+            let witness = Witness { access, holder: Origin::STATIC, edges: Vec::new() };
+            return self.record_escape(loan, &witness);
+        }
+        if error.or(escape).is_some() {
             let scope = self.scope(loan, &region.live);
             if let Some(witness) = self.confirm(loan, touched, &scope, Clash::Error) {
                 return self.record_conflict(loan, &witness);
@@ -84,7 +105,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The points that the loan reaches from where it is made, without leaving `live` or a kill.
-    fn scope(&self, loan: &Loan, live: &Points) -> Points {
+    fn scope(&mut self, loan: &Loan, live: &Points) -> Points {
         let (layout, changes) =
             (&self.flows.layout, &self.accesses.changes[loan.place.local.index()]);
         let (mut runs, mut left) = (Vec::new(), FxHashSet::default());
@@ -100,6 +121,7 @@ impl<'a> Checker<'a> {
                 pending.extend(layout.after(block));
             }
         }
+        self.blocks_walked += left.len();
         Points::new(runs)
     }
 

@@ -17,6 +17,8 @@ pub struct Layout {
     starts: Vec<Point>,
     /// For each block, the first point of the outermost loop around it, or else its own.
     loop_starts: Vec<Point>,
+    /// The first point of each block that control comes back to.
+    loop_heads: Vec<Point>,
     successors: Buckets<usize>,
     predecessors: Buckets<usize>,
 }
@@ -29,7 +31,9 @@ impl Layout {
         let mut positions = vec![0; body.blocks.len()];
         for component in components(body.blocks.len(), [0], |block| next(id(block))).iter().rev() {
             let loop_start = starts[blocks.len()];
-            for &block in component {
+            let mut component = SmallVec::<[usize; 8]>::from_slice(component);
+            component.sort_unstable();
+            for block in component {
                 let length = body.blocks[id(block)].statements.len() as Point + 1;
                 positions[block] = blocks.len();
                 starts.push(starts[blocks.len()] + 2 * length);
@@ -41,7 +45,11 @@ impl Layout {
             .flat_map(|(from, &block)| next(block).map(move |to| (from, to)))
             .map(|(from, to)| (from, positions[to]))
             .collect();
+        let mut loop_heads: Vec<Point> =
+            edges.iter().filter(|(from, to)| to <= from).map(|&(_, to)| starts[to]).collect();
+        loop_heads.sort_unstable();
         Self {
+            loop_heads,
             successors: Buckets::new(blocks.len(), edges.iter().copied()),
             predecessors: Buckets::new(blocks.len(), edges.iter().map(|&(from, to)| (to, from))),
             blocks,
@@ -76,12 +84,11 @@ impl Layout {
         self.predecessors[block].iter().map(|&previous| self.end(previous) - 1)
     }
 
-    /// Control never gets from `point` to a point below this one.
-    pub fn earliest_from(&self, point: Point) -> Point {
-        let block = self.block_of(point);
-        let start = self.loop_starts[block];
-        let repeats = start != self.start(block) || self.before(block).any(|last| last >= start);
-        if repeats { start } else { point }
+    /// Control gets from `point` to no point between `floor` and this one, except by way of `floor`,
+    /// which must come before each of those on every path.
+    pub fn earliest_from(&self, point: Point, floor: Option<Point>) -> Point {
+        let lowest = self.loop_starts[self.block_of(point)].max(floor.map_or(0, |floor| floor + 1));
+        between(&self.loop_heads, lowest, point, |&head| head).first().copied().unwrap_or(point)
     }
 
     /// The block and the index there of the statement at `point`. The terminator comes last.
