@@ -1,7 +1,7 @@
 //! Prints `tables.rid`, taking the Unicode data from the Rust toolchain that builds it:
 //!
 //! ```sh
-//! rustc --edition 2024 generate.rs && ./generate > tables.rid && rm generate
+//! rustc --edition 2024 generate.rs && ./generate | riddle fmt > tables.rid && rm generate
 //! ```
 
 fn main() {
@@ -28,10 +28,11 @@ fn set(name: &str, contains: fn(char) -> bool) {
     let mut edges = Vec::new();
     for c in beyond_ascii() {
         if contains(c) != (edges.len() % 2 == 1) {
-            edges.push(format!("{:#X}", c as u32));
+            edges.push(format!("{:07X} ", c as u32));
         }
     }
-    table(name, "u32", &edges);
+    let lines: Vec<String> = edges.chunks(11).map(<[String]>::concat).collect();
+    println!("\npub const {name}: &str = \"\\\n    {}\";", lines.join("\\\n    "));
 }
 
 fn mapping(name: &str, map: fn(char) -> Vec<char>) {
