@@ -26,6 +26,10 @@ fn infer_with(db: &dyn Db, owner: DefId, body: &Body, mutating: FxHashSet<DefId>
     let diagnostics = validate::validate(db, owner, body, &inference);
     inference.has_errors |= diagnostics.iter().any(Diagnostic::is_error);
     inference.diagnostics.extend(diagnostics);
+    if inference.has_errors && validate::is_repeat_length(db, owner) {
+        let errors = inference.diagnostics.iter_mut().filter(|it| it.is_error());
+        errors.for_each(|error| error.code = Some(validate::UNUSABLE_LENGTH));
+    }
     if !inference.has_errors {
         captures::analyze(db, owner, body, &mut inference);
         exhaustive::check(db, owner, body, &mut inference);

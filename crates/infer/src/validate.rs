@@ -1,14 +1,17 @@
 //! The rules and lints that need final types: literals' ranges, sizes, constants, unused results.
 
 use riddle_base::{Db, DefId, DefKind, PackageKind, Span};
-use riddle_diagnostics::{Diagnostic, Location};
+use riddle_diagnostics::{Code, Diagnostic, Location};
 use riddle_hir::{
     self as hir, AttrFlags, Body, ExprId, ExprKind, LangItem, Literal, LoopSource, Stmt, UnaryOp,
 };
 use riddle_types::{self as types, FloatTy, IntTy, ParamEnv, Ty, TyKind};
 use rustc_hash::FxHashSet;
 
-use crate::{Callable, Inference, Resolution};
+use crate::{Callable, Inference, ItemRef, Resolution};
+
+/// The code of every error in the length of `[value; length]`.
+pub(crate) const UNUSABLE_LENGTH: Code = Code(2);
 
 struct Validator<'a> {
     db: &'a dyn Db,
@@ -32,6 +35,7 @@ pub(crate) fn validate(
     if !inference.has_errors {
         validator.check_sizes();
         validator.check_constness();
+        validator.check_object_paths();
         validator.check_unused_results();
     }
     validator.diagnostics
@@ -116,6 +120,7 @@ impl Validator<'_> {
                 ExprKind::Tuple(parts) | ExprKind::Array(parts) => {
                     parts.iter().copied().for_each(store_value)
                 }
+                ExprKind::Struct(literal) => literal.fields.iter().for_each(|it| store_value(it.1)),
                 ExprKind::Assign(_, value) => store_value(*value),
                 ExprKind::Closure(closure) => store_value(closure.body),
                 ExprKind::Block(block) => {
@@ -168,6 +173,26 @@ impl Validator<'_> {
                     .primary(expr.span.within(self.owner), "this has to be a constant expression")
                     .note_at(hir::name_site(db, callee), "it is not declared `const fun`");
                 self.diagnostics.push(diagnostic);
+            }
+        }
+    }
+
+    /// `Trait::item` has to go through the vtable when `Self` is a `dyn` of that trait.
+    fn check_object_paths(&mut self) {
+        for (id, expr) in self.body.exprs.iter() {
+            if let Some(ItemRef { def, args: &[object, ..] }) = self.inference.item(id)
+                && let TyKind::Dyn(dynamic) = object.kind()
+                && let Some(principal) = dynamic.trait_ref(object)
+                && types::supertraits(self.db, principal)
+                    .iter()
+                    .any(|it| Some(it.def) == def.parent())
+                && let Some(why) = match def.kind() {
+                    DefKind::Function => types::why_not_dispatchable(self.db, def),
+                    _ => Some("it is a constant"),
+                }
+            {
+                let message = format!("`{}` cannot be used with `{object}`", def.name());
+                self.error(13, message, expr.span, format!("because {why}"));
             }
         }
     }
@@ -246,4 +271,13 @@ impl Validator<'_> {
             }
         }
     }
+}
+
+/// Whether `owner` is the length of a `[value; length]`.
+pub(crate) fn is_repeat_length(db: &dyn Db, owner: DefId) -> bool {
+    let item = hir::span_owner(owner);
+    let is_its_repeat = |expr: &hir::Expr| matches!(&expr.kind, ExprKind::Repeat(_, length) if length.kind == hir::ConstArgKind::Anon(owner));
+    item != owner
+        && hir::has_body(db, item)
+        && hir::body(db, item).exprs.values().any(is_its_repeat)
 }

@@ -164,11 +164,13 @@ impl Checker<'_> {
             return if result.has_vars() { Ty::error() } else { result };
         }
         let hints = self.parameter_hints(call.sig.result(), params, expect);
+        // A result of any type can be boxed as a whole, so its arguments are not boxed for it.
+        let may_box = !self.table.shallow(call.sig.result()).is_general_var();
         // Lambdas go last, so that the other arguments can settle their parameters' types.
         for lambdas in [false, true] {
             for (index, (&arg, &param)) in call.args.iter().zip(params).enumerate() {
                 if matches!(self.body[arg].kind, ExprKind::Closure(_)) == lambdas {
-                    self.check_arg(call, index, param, hints.get(index).copied());
+                    self.check_arg(call, index, param, hints.get(index).copied(), may_box);
                 }
             }
         }
@@ -196,12 +198,19 @@ impl Checker<'_> {
         })
     }
 
-    fn check_arg(&mut self, call: &Call<'_>, index: usize, param: Ty, hint: Option<Ty>) {
+    fn check_arg(
+        &mut self,
+        call: &Call<'_>,
+        index: usize,
+        param: Ty,
+        hint: Option<Ty>,
+        may_box: bool,
+    ) {
         let arg = call.args[index];
         if param.has_vars() {
             self.table.solve_pending();
         }
-        let found = self.check_hinted(arg, param, hint);
+        let found = self.check_hinted(arg, param, hint, may_box);
         if let Some(found) = found
             && let Err(mismatch) = self.coerce(arg, found, param)
         {
@@ -232,7 +241,13 @@ impl Checker<'_> {
 
     /// Checks a value for a parameter or field of type `slot`, trying `hint` first. Gives its type
     /// if it has yet to be coerced.
-    pub(super) fn check_hinted(&mut self, value: ExprId, slot: Ty, hint: Option<Ty>) -> Option<Ty> {
+    pub(super) fn check_hinted(
+        &mut self,
+        value: ExprId,
+        slot: Ty,
+        hint: Option<Ty>,
+        may_box: bool,
+    ) -> Option<Ty> {
         // What the earlier arguments have settled counts for more than the hint.
         let Some(hint) = hint.filter(|&hint| hint != slot && self.table.can_unify(hint, slot))
         else {
@@ -240,7 +255,9 @@ impl Checker<'_> {
         };
         let expect = self.expect_pointee(hint);
         let found = self.check_expr(value, expect);
+        let is_box = |ty| types::boxed_ty(self.db, ty).is_some();
         if expect.exact().is_none()
+            || (!may_box && is_box(hint) && !is_box(found))
             || !self.table.can_unify(hint, slot)
             || self.coerce(value, found, hint).is_err()
         {

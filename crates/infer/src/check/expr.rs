@@ -10,6 +10,7 @@ use super::branches::{Branches, Joining};
 use super::control::Diverges;
 use super::report::Reason;
 use super::{Checker, Expect};
+use crate::validate::UNUSABLE_LENGTH;
 
 const MAX_TYPE_PARTS: u32 = 1 << 16;
 const MAX_TYPE_DEPTH: u32 = 500;
@@ -264,7 +265,9 @@ impl Checker<'_> {
     fn check_repeat(&mut self, element: ExprId, length: &ConstArg, expect: Expect) -> Ty {
         let target = self.expected_element(expect);
         let ty = self.check_expr_as(element, target);
+        let earlier = self.out.diagnostics.len();
         let count = self.lower(length.span, |lowering| lowering.const_arg(length));
+        self.out.diagnostics[earlier..].iter_mut().for_each(|it| it.code = Some(UNUSABLE_LENGTH));
         let is_constant = match &self.body[element].kind {
             ExprKind::Path(_) => {
                 self.out.item(element).is_some_and(|it| it.def.kind() == DefKind::Const)

@@ -17,8 +17,8 @@ impl Checker<'_> {
         if let Some(hints) = self.next_hints() {
             return Some(hints);
         }
-        for index in std::mem::take(&mut self.open_indices) {
-            self.apply_default(index, Ty::usize());
+        for position in 0..self.open_indices.len() {
+            self.apply_default(self.open_indices[position].1, Ty::usize());
         }
         for (var, default) in std::mem::take(&mut self.defaults) {
             self.apply_default(var, default);
@@ -60,18 +60,25 @@ impl Checker<'_> {
 
     pub(super) fn finish(mut self) -> Inference {
         self.check_deferred_casts();
+        self.check_open_indices();
         self.table.solve_pending();
-        // Being stuck sets `has_errors` without a message, and may hide other mistakes' causes.
-        let was_sound =
-            !self.body.has_errors && !self.out.diagnostics.iter().any(Diagnostic::is_error);
         let errors = self.table.take_errors();
-        if was_sound && errors.is_empty() {
+        self.report_unmet(errors);
+        // After another error, an open type is most likely its consequence.
+        if !self.body.has_errors && !self.out.diagnostics.iter().any(Diagnostic::is_error) {
             self.report_open_types();
         }
-        self.report_unmet(errors);
         self.out.late = self.table.take_late();
         self.write_back();
         self.out
+    }
+
+    fn check_open_indices(&mut self) {
+        for (node, ty) in std::mem::take(&mut self.open_indices) {
+            if !self.is_integer(self.table.shallow(ty)) {
+                self.demand_same(self.node_span(node), Ty::usize(), ty);
+            }
+        }
     }
 
     /// Replaces every variable in the result by its value, or else by the error type.

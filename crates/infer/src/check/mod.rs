@@ -91,7 +91,7 @@ struct Checker<'a> {
     /// The variables that a value of type `!` was coerced to.
     diverging: Vec<Ty>,
     /// The indices of slices whose types were open, which default to `usize`.
-    open_indices: Vec<Ty>,
+    open_indices: Vec<(Node, Ty)>,
     /// Which variables have a type yet.
     is_bound: FixedBitSet,
     /// Set while a coercion is only being tried, and will be rolled back.
@@ -103,6 +103,8 @@ struct Checker<'a> {
     hints: &'a Hints,
     /// The nodes that needed a type too early, with its variable.
     stuck: Vec<(Node, Ty)>,
+    /// Whether the first of them cannot be blamed on an earlier mistake.
+    was_sound_when_stuck: bool,
 }
 
 /// Infers the body of `owner`, leaving captures and exhaustiveness to the caller.
@@ -161,6 +163,7 @@ impl<'a> Checker<'a> {
             open_operators: Vec::new(),
             hints,
             stuck: Vec::new(),
+            was_sound_when_stuck: false,
         }
     }
 
@@ -313,7 +316,17 @@ impl<'a> Checker<'a> {
     }
 
     fn lower_ty(&mut self, written: &TypeRef) -> Ty {
-        self.lower(written.span, |lowering| lowering.ty(written))
+        let ty = self.lower(written.span, |lowering| lowering.ty(written));
+        self.require_well_formed(ty, written.span);
+        ty
+    }
+
+    /// The type arguments of every struct and enum in `ty` must meet their bounds.
+    fn require_well_formed(&mut self, ty: Ty, span: Span) {
+        if let TyKind::Adt(def, args @ [_, ..]) = ty.kind() {
+            self.table.register_bounds(def, args, self.cause(span));
+        }
+        ty.children().iter().for_each(|&part| self.require_well_formed(part, span));
     }
 
     fn expr_ty(&self, expr: ExprId) -> Ty {

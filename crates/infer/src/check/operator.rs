@@ -91,7 +91,23 @@ impl Checker<'_> {
         };
         match self.builtin_binary(operation, left_ty, right_ty) {
             Some(ty) => ty,
-            None => self.overloaded_binary(operation, left_ty, Some(right_ty)),
+            None => {
+                self.settle_by_bound(operation, left_ty, right_ty);
+                self.overloaded_binary(operation, left_ty, Some(right_ty))
+            }
+        }
+    }
+
+    /// In `2.0 * value`, a bound such as `f64: Mul<T>` says which number the literal is.
+    fn settle_by_bound(&mut self, operation: Operation, left: Ty, right: Ty) {
+        let (def, right) = (self.lang(operation.lang_trait()), self.table.resolve(right));
+        let mut bounds = self.table.env().predicates().iter().filter_map(|bound| bound.as_trait());
+        let is_for_number = |ty: Ty| matches!(ty.kind(), TyKind::Int(_) | TyKind::Float(_));
+        if let Some(bound) =
+            bounds.find(|it| it.def == def && it.args[1] == right && is_for_number(it.self_ty()))
+        {
+            // A number of another type goes on to its own impls.
+            let _ = self.table.unify(left, bound.self_ty());
         }
     }
 

@@ -164,6 +164,7 @@ impl Checker<'_> {
             (DefKind::Variant, _) => {
                 self.written_args(parent, &[], written.or(parent_args), span, TYPE_ARGUMENTS)
             }
+            (DefKind::Struct, _) => self.written_args(def, &[], written, span, TYPE_ARGUMENTS),
             (DefKind::AnonConst, _) => self.identity(),
             (_, DefKind::Trait) => {
                 let self_ty = match self_type {

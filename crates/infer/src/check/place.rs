@@ -158,8 +158,10 @@ impl Checker<'_> {
         let element =
             if let TyKind::Ptr(element, _) = ty.kind() { Some(element) } else { ty.element() };
         let is_sequence = element.is_some() || self.lang_args(ty, LangItem::Vector).is_some();
-        if is_sequence && index_ty.is_general_var() {
-            self.open_indices.push(index_ty);
+        let is_open = is_sequence && self.table.shallow(index_ty).is_general_var();
+        if is_open && !self.apply_hint(Node::Index(index), index_ty) {
+            // Taken for an integer. If it turns out to be a range, the next round knows.
+            self.open_indices.push((Node::Index(index), index_ty));
         }
         let index_ty = self.table.shallow(index_ty);
         if is_sequence && (self.is_integer(index_ty) || index_ty.is_general_var()) {

@@ -47,7 +47,8 @@ impl Checker<'_> {
                 continue;
             };
             let slot = field_tys[position];
-            if let Some(found) = self.check_hinted(value, slot, hints.get(position).copied()) {
+            if let Some(found) = self.check_hinted(value, slot, hints.get(position).copied(), true)
+            {
                 self.demand_coerce(value, found, slot);
             }
         }

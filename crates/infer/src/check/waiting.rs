@@ -5,7 +5,7 @@
 //! the type, the body is checked again with that type as a *hint*. Programs that Rust accepts
 //! never get stuck, so they are checked once.
 
-use riddle_base::DefId;
+use riddle_base::{DefId, Span};
 use riddle_hir::{ExprId, LangItem, PatId};
 use riddle_types::{Fold, Predicate, TraitRef, Ty, TyFlags, TyKind, VarKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +21,8 @@ pub(super) enum Node {
     Expr(ExprId),
     /// What an expression leads to after this many dereferences.
     Behind(ExprId, usize),
+    /// The index of a slice, which is not waited for unless it is no integer.
+    Index(ExprId),
     Pat(PatId),
 }
 
@@ -48,6 +50,9 @@ impl Checker<'_> {
         if !ty.is_general_var() {
             return ty;
         }
+        if self.stuck.is_empty() {
+            self.was_sound_when_stuck = !self.out.has_errors;
+        }
         self.stuck.push((node, ty));
         self.reported()
     }
@@ -58,18 +63,28 @@ impl Checker<'_> {
     }
 
     fn decide_early(&mut self, node: Node, var: Ty) {
-        if self.default_collection(var) {
-            return;
-        }
-        if let Some(&hint) = self.hints.types.get(&node) {
-            let hint = self.refresh(hint);
-            // A hint that no longer fits leaves the node stuck, which is reported.
-            let _ = self.table.unify(var, hint);
+        if self.default_collection(var) || self.apply_hint(node, var) {
             return;
         }
         self.unify_open_operands();
         if self.known(var).is_general_var() {
             self.default_collections();
+        }
+    }
+
+    /// Says whether an earlier round has left a hint for `node`.
+    pub(super) fn apply_hint(&mut self, node: Node, var: Ty) -> bool {
+        let Some(&hint) = self.hints.types.get(&node) else { return false };
+        let hint = self.refresh(hint);
+        // A hint that no longer fits leaves the node stuck, which is reported.
+        let _ = self.table.unify(var, hint);
+        true
+    }
+
+    pub(super) fn node_span(&self, node: Node) -> Span {
+        match node {
+            Node::Expr(expr) | Node::Behind(expr, _) | Node::Index(expr) => self.span(expr),
+            Node::Pat(pat) => self.body[pat].span,
         }
     }
 
@@ -85,11 +100,15 @@ impl Checker<'_> {
 
     /// The hints for another round, if a stuck node's type has been settled since.
     pub(super) fn next_hints(&self) -> Option<Hints> {
-        if self.stuck.is_empty() || self.hints.rounds >= MAX_ROUNDS {
+        if (self.stuck.is_empty() && self.open_indices.is_empty())
+            || self.hints.rounds >= MAX_ROUNDS
+        {
             return None;
         }
         let mut next = Hints { rounds: self.hints.rounds + 1, ..self.hints.clone() };
-        for &(node, var) in &self.stuck {
+        let ranges =
+            self.open_indices.iter().filter(|(_, ty)| !self.is_integer(self.table.shallow(*ty)));
+        for &(node, var) in self.stuck.iter().chain(ranges) {
             let ty = self.table.resolve(var);
             if !ty.is_general_var() && !ty.has_error() {
                 next.types.entry(node).or_insert(ty);

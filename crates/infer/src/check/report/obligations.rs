@@ -74,9 +74,8 @@ impl Checker<'_> {
 
     /// Reports one type that is still open, at the place where an annotation would settle it.
     pub(in crate::check) fn report_open_types(&mut self) {
-        let stuck =
-            self.stuck.iter().find(|&&(_, var)| !self.table.resolve(var).has_error()).copied();
-        let diagnostic = match stuck {
+        let diagnostic = match self.stuck.first().copied() {
+            Some(_) if !self.was_sound_when_stuck => None,
             Some((node, var)) => Some(self.needed_too_early(node, var)),
             None if self.out.has_errors => None,
             None => {
@@ -92,10 +91,7 @@ impl Checker<'_> {
     }
 
     fn needed_too_early(&self, node: Node, var: Ty) -> Diagnostic {
-        let at = self.site(match node {
-            Node::Expr(expr) | Node::Behind(expr, _) => self.span(expr),
-            Node::Pat(pat) => self.body[pat].span,
-        });
+        let at = self.site(self.node_span(node));
         let var = Some(self.table.shallow(var));
         match self.open_declaration(var).or_else(|| self.open_expression(var)) {
             Some(diagnostic)
