@@ -13,7 +13,7 @@ static const uint32_t PAST_THE_END[] = {3, 0, 1u << 20, 0xfffffff8u};
 
 static struct link *volatile only_in_a_static;
 
-static struct link *list(size_t length) {
+static __attribute__((noinline)) struct link *list(size_t length) {
     struct link *head = NULL;
     for (size_t number = 1; number <= length; number++) {
         struct link *link = rgc_alloc(sizeof *link, LINK);
@@ -84,13 +84,14 @@ static __attribute__((noinline)) void scrub_stack(void) {
 
 static void sleeper(void *unused) {
     (void)unused;
-    register struct link *held __asm__("r15") = list(300);
-    __asm__ __volatile__("" : "+r"(held));
+    register struct link *a __asm__("r12") = list(301), *b __asm__("r13") = list(302);
+    register struct link *c __asm__("r14") = list(303), *d __asm__("r15") = list(304);
+    __asm__ __volatile__("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
     scrub_stack();
     stage = 1;
     while (stage == 1) riddle_futex_wait((const uint32_t *)&stage, 1, UINT64_MAX);
-    __asm__ __volatile__("" : "+r"(held));
-    check(held, 300);
+    __asm__ __volatile__("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+    check(a, 301), check(b, 302), check(c, 303), check(d, 304);
 }
 
 /* A sleeping thread gets no signal, so it must have saved its registers itself. */

@@ -1,3 +1,14 @@
+/* Every value gets a variable, whether or not anything reads it. */
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-function"
+/* Copying a value copies its padding and the fields of other variants too. */
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 /* Integers are unsigned, so that they wrap; an operation that needs a sign casts to the i types. */
 typedef unsigned char u8;
 typedef unsigned short u16;
