@@ -6,11 +6,13 @@
 
 use indexmap::IndexSet;
 use riddle_base::graph::Buckets;
-use riddle_base::{Db, DefId, Site, Span, par_map};
+use riddle_base::{Db, DefKind, Site, Span, par_map};
 use riddle_diagnostics::Diagnostic;
+use riddle_types::{Fold, TyKind, why_not_dispatchable};
 use rustc_hash::FxBuildHasher;
 
-use crate::{Instance, VtableEntry, body, describe, vtable_entries};
+use crate::resolve::is_in_std;
+use crate::{Instance, InstanceKind, VtableEntry, body, describe, vtable_entries};
 
 /// How often one definition may occur on the way to an instance, with ever larger arguments.
 const MAX_GROWTH: u32 = 64;
@@ -27,7 +29,7 @@ pub struct InstanceGraph {
     pub instances: IndexSet<Instance, FxBuildHasher>,
     /// For each instance, the positions of those that it names.
     pub edges: Buckets<u32>,
-    /// E0033. If there is one, the walk stopped early, and some instances have no edges.
+    /// E0013, or E0033, after which the walk stops and some instances have no edges.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -66,8 +68,10 @@ pub fn partial_graph(
     walk.instances.extend(roots);
     walk.origins.resize(walk.instances.len(), Origin::default());
     walk.next_level.extend(0..walk.instances.len() as u32);
-    let diagnostics =
-        walk.run(db, wanted).err().map(|index| walk.endless(db, index)).into_iter().collect();
+    let endless = walk.run(db, wanted).err().map(|index| walk.endless(db, index));
+    let undispatched =
+        (0..walk.instances.len() as u32).filter_map(|index| walk.undispatched(db, index));
+    let diagnostics = endless.into_iter().chain(undispatched).collect();
     let edges = Buckets::new(walk.instances.len(), walk.edges.iter().copied());
     InstanceGraph { instances: walk.instances, edges, diagnostics }
 }
@@ -152,15 +156,45 @@ impl Walk {
         earlier.map_or(0, |index| self.origins[index as usize].growth + 1)
     }
 
-    /// Points at the last call that the user wrote on the way.
-    fn endless(&self, db: &dyn Db, index: u32) -> Diagnostic {
-        let is_users = |def: DefId| db.package_of(def).kind(db) != riddle_base::PackageKind::Std;
-        let call = self.way_to(index).find_map(|callee| {
+    /// The last call that the user wrote on the way to an instance.
+    fn users_call(&self, db: &dyn Db, index: u32) -> Option<Site> {
+        self.way_to(index).find_map(|callee| {
             let origin = self.origins[callee as usize];
             let caller = self.instances[origin.parent? as usize];
-            let owner = caller.def().filter(|&def| !caller.is_shim() && is_users(def))?;
+            let owner = caller.def().filter(|&def| !caller.is_shim() && !is_in_std(db, def))?;
             Some(Site { owner: riddle_hir::span_owner(owner), span: origin.span })
-        });
+        })
+    }
+
+    /// Generic code may use an item of a trait that no vtable holds, and then be given a `dyn` type.
+    fn undispatched(&self, db: &dyn Db, index: u32) -> Option<Diagnostic> {
+        let instance = self.instances[index as usize];
+        let (InstanceKind::Unresolved(item), &[object, ..]) = (instance.kind(), instance.args())
+        else {
+            return None;
+        };
+        if !matches!(object.kind(), TyKind::Dyn(_))
+            || !instance.is_concrete()
+            || instance.args().has_error()
+        {
+            return None;
+        }
+        let reason = match item.kind() {
+            DefKind::Function => why_not_dispatchable(db, item)?,
+            _ => "it is a constant",
+        };
+        let error = Diagnostic::error(
+            13,
+            format!("`{}` cannot be used on `{object}`, because {reason}", item.name()),
+        );
+        let error = error
+            .primary(self.users_call(db, index)?, format!("some caller makes this a `{object}`"));
+        let caller =
+            self.origins[index as usize].parent.and_then(|caller| self.users_call(db, caller));
+        Some(caller.into_iter().fold(error, |error, site| error.note_at(site, "through this call")))
+    }
+
+    fn endless(&self, db: &dyn Db, index: u32) -> Diagnostic {
         let grown = self.instances[index as usize];
         let early = self
             .way_to(index)
@@ -175,7 +209,7 @@ impl Walk {
                     names.join(", then ")
                 ))
                 .help("pass the same type at each level, such as a `&dyn Trait`");
-        match call {
+        match self.users_call(db, index) {
             Some(site) => diagnostic.primary(site, "each instance needs a larger one here"),
             None => diagnostic,
         }

@@ -1,6 +1,6 @@
 //! From a name and its arguments to the code that it stands for.
 
-use riddle_base::{Db, DefId, DefKind, query};
+use riddle_base::{Db, DefId, DefKind, PackageKind, query};
 use riddle_hir::{self as hir, AttrFlags, LangItem};
 use riddle_mir::call_method;
 use riddle_types::{
@@ -72,12 +72,18 @@ fn try_resolve(db: &dyn Db, named: Instance) -> Option<Instance> {
                 && types::why_not_dispatchable(db, item).is_none()
             {
                 true => InstanceKind::Virtual(item),
-                false => InstanceKind::Item(item),
+                // The defaults of `std` mean the same as whatever overrides them.
+                false if is_in_std(db, item) && hir::has_body(db, item) => InstanceKind::Item(item),
+                false => return None,
             }
         }
         Selection::Bound | Selection::Ambiguous => return None,
     };
     Some(Instance::new(kind, args, env))
+}
+
+pub(crate) fn is_in_std(db: &dyn Db, def: DefId) -> bool {
+    db.package_of(def).kind(db) == PackageKind::Std
 }
 
 /// A call through the `Fn` trait `kind`. Only a callable's own kind needs no adapter.
