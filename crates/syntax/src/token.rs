@@ -17,6 +17,7 @@ macro_rules! token_kinds {
 
         impl TokenKind {
             pub const KEYWORDS: &[&str] = &[$($spelling),*];
+            pub(crate) const KEYWORD_KINDS: &[TokenKind] = &[$(TokenKind::$keyword),*];
 
             #[inline]
             pub fn keyword(word: &str) -> Option<TokenKind> {
@@ -68,14 +69,17 @@ token_kinds! {
 }
 
 impl TokenKind {
+    #[inline]
     pub fn is_opening(self) -> bool {
         matches!(self, TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace)
     }
 
+    #[inline]
     pub fn is_closing(self) -> bool {
         matches!(self, TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace)
     }
 
+    #[inline]
     pub fn is_literal(self) -> bool {
         use TokenKind::*;
         matches!(self, Int | Float | Char | Byte | Str | ByteStr | CStr | True | False)

@@ -27,9 +27,12 @@ fn try_pair(tokens: &mut Tokens) -> bool {
     tokens.partners = vec![0; tokens.kinds.len()];
     let mut open = Vec::new();
     for (index, &kind) in tokens.kinds.iter().enumerate() {
+        if !kind.is_opening() && !kind.is_closing() {
+            continue;
+        }
         if kind.is_opening() {
             open.push(index);
-        } else if kind.is_closing() {
+        } else {
             match open.pop() {
                 Some(partner) if family(tokens.kinds[partner]) == family(kind) => {
                     tokens.partners[partner] = index as u32;

@@ -1,6 +1,7 @@
 //! Text to tokens. Nothing is interned or decoded here, so unused code costs one pass over bytes.
 
 mod delimiters;
+mod words;
 
 use memchr::{memchr, memchr2};
 use riddle_base::TextRange;
@@ -38,16 +39,6 @@ struct Lexer<'a> {
     cut: bool,
 }
 
-static WORD_BYTES: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
-
 pub(crate) fn starts_word(c: char) -> bool {
     c == '_' || unicode_ident::is_xid_start(c)
 }
@@ -57,18 +48,24 @@ impl<'a> Lexer<'a> {
         self.tokens.kinds.reserve(self.text.len() / 4);
         self.tokens.ranges.reserve(self.text.len() / 4);
         self.preamble();
-        let bytes = self.text.as_bytes();
-        while let Some(&byte) = bytes.get(self.pos) {
-            if matches!(byte, b' ' | b'\t'..=b'\r') {
-                self.pos += 1;
-                continue;
-            }
-            let start = self.pos;
-            if let Some(kind) = self.token(byte) {
+        let (bytes, mut pos) = (self.text.as_bytes(), self.pos);
+        while let Some(&byte) = bytes.get(pos) {
+            let start = pos;
+            let kind;
+            (kind, pos) = match byte {
+                b' ' | b'\t' | b'\x0b'..=b'\r' => (None, pos + 1),
+                b'\n' => (None, words::skip_spaces(bytes, pos + 1)),
+                _ => match common_token(bytes, pos) {
+                    Some((kind, end)) => (Some(kind), end),
+                    None => self.token(pos),
+                },
+            };
+            if let Some(kind) = kind {
                 self.tokens.kinds.push(kind);
-                self.tokens.ranges.push(self.since(start));
+                self.tokens.ranges.push(TextRange { start: start as u32, end: pos as u32 });
             }
         }
+        self.pos = pos;
     }
 
     fn preamble(&mut self) {
@@ -94,37 +91,29 @@ impl<'a> Lexer<'a> {
         TextRange::new(start as u32, self.pos as u32)
     }
 
-    #[inline]
-    fn token(&mut self, byte: u8) -> Option<TokenKind> {
-        Some(match byte {
-            b'b' | b'c' | b'r' => self.prefixed(byte).unwrap_or_else(|| self.word()),
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(),
-            b'0'..=b'9' => self.number(),
-            b'"' => self.string(0, Str),
-            b'\'' => self.quote(0, Char),
-            b'/' if matches!(self.peek(1), b'/' | b'*') => {
-                self.comment();
-                return None;
+    /// Reads what [`common_token`] does not, and gives its end. A comment has no kind.
+    #[inline(never)]
+    fn token(&mut self, start: usize) -> (Option<TokenKind>, usize) {
+        self.pos = start;
+        let kind = match self.peek(0) {
+            first @ (b'a'..=b'z' | b'A'..=b'Z' | b'_') => {
+                Some(self.prefixed(first).unwrap_or_else(|| self.word()))
             }
-            _ => match punctuation([byte, self.peek(1), self.peek(2)]) {
-                Some((kind, length)) => {
-                    self.pos += length;
-                    kind
-                }
-                None => return self.unusual(),
-            },
-        })
+            b'0'..=b'9' => Some(self.number()),
+            b'"' => Some(self.string(0, Str)),
+            b'\'' => Some(self.quote(0, Char)),
+            b'/' => {
+                self.comment();
+                None
+            }
+            _ => self.unusual(),
+        };
+        (kind, self.pos)
     }
 
-    #[inline]
     fn skip_word(&mut self) {
         loop {
-            while WORD_BYTES[usize::from(self.peek(0))] {
-                self.pos += 1;
-            }
-            if self.peek(0).is_ascii() {
-                return;
-            }
+            self.pos = words::ascii_word(self.text.as_bytes(), self.pos).1;
             match self.rest().chars().next() {
                 Some(c) if unicode_ident::is_xid_continue(c) => self.pos += c.len_utf8(),
                 _ => return,
@@ -132,7 +121,6 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
     fn word(&mut self) -> TokenKind {
         let start = self.pos;
         self.skip_word();
@@ -140,7 +128,6 @@ impl<'a> Lexer<'a> {
     }
 
     /// A literal with a letter before its quote, or a raw identifier.
-    #[inline]
     fn prefixed(&mut self, first: u8) -> Option<TokenKind> {
         let kind = match first {
             b'b' => ByteStr,
@@ -339,6 +326,19 @@ fn lookalike(c: char) -> Option<&'static str> {
     })
 }
 
+/// The kind and end of the token at `pos`, if it is punctuation or a plain ASCII word.
+#[inline]
+fn common_token(text: &[u8], pos: usize) -> Option<(TokenKind, usize)> {
+    let byte = |pos: usize| text.get(pos).copied().unwrap_or(0);
+    if matches!(byte(pos), b'a'..=b'z' | b'A'..=b'Z' | b'_') {
+        let (kind, end) = words::ascii_word(text, pos);
+        // It may go on outside ASCII, or be the prefix of a literal.
+        return (!matches!(byte(end), b'"' | b'#' | b'\'' | 0x80..)).then_some((kind, end));
+    }
+    let bytes = text[pos..].first_chunk().copied().unwrap_or_else(|| [byte(pos), byte(pos + 1), 0]);
+    punctuation(bytes).map(|(kind, length)| (kind, pos + length))
+}
+
 #[inline]
 fn punctuation(bytes: [u8; 3]) -> Option<(TokenKind, usize)> {
     let or_assign = |plain, assign| if bytes[1] == b'=' { (assign, 2) } else { (plain, 1) };
@@ -377,6 +377,7 @@ fn punctuation(bytes: [u8; 3]) -> Option<(TokenKind, usize)> {
         [b'-', ..] => or_assign(Minus, MinusEq),
         [b'+', ..] => or_assign(Plus, PlusEq),
         [b'*', ..] => or_assign(Star, StarEq),
+        [b'/', b'/' | b'*', _] => return None,
         [b'/', ..] => or_assign(Slash, SlashEq),
         [b'%', ..] => or_assign(Percent, PercentEq),
         [b'^', ..] => or_assign(Caret, CaretEq),

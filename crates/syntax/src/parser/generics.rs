@@ -77,7 +77,7 @@ impl Parser<'_> {
     pub(super) fn bound_list(&mut self, allow_plus: bool) -> List<Bound> {
         let mut bounds = Nodes::new();
         loop {
-            if !self.skip_lifetime_bound() {
+            if !self.skip_lifetime_bound() && !self.skip_captures() {
                 if !self.at_path() && !matches!(self.kind, T::Question | T::OpenParen | T::For) {
                     break;
                 }
@@ -88,6 +88,16 @@ impl Parser<'_> {
             }
         }
         self.ast.list(&bounds)
+    }
+
+    /// `use<T>`, which says nothing where every capture is inferred.
+    fn skip_captures(&mut self) -> bool {
+        let found = self.at(T::Use) && self.nth(1) == T::Lt;
+        if found {
+            self.bump();
+            self.angled(|p| _ = p.segment_name());
+        }
+        found
     }
 
     fn bound(&mut self) -> Option<Bound> {

@@ -63,7 +63,7 @@ impl Parser<'_> {
             self.eat(T::Comma);
         }
         if hi > lo {
-            let removed = if self.at(T::Gt) {
+            let removed = if self.at(T::Gt) && self.kind_at(open - 1) != T::Use {
                 let turbofish = u32::from(self.kind_at(open - 1) == T::PathSep);
                 self.range(Span::new(open - turbofish, self.pos + 1))
             } else {

@@ -38,11 +38,15 @@ impl Parser<'_> {
     fn braced_members(&mut self, item: &mut Item, container: Container) -> List<ItemId> {
         let members = self.nested(|p| p.group(T::OpenBrace, |p| p.members(container)));
         let (inner, items) = members.unwrap_or_default();
+        self.add_attrs(item, inner);
+        items
+    }
+
+    fn add_attrs(&mut self, item: &mut Item, inner: List<Attr>) {
         if !inner.is_empty() {
             let attrs = [&self.ast[item.attrs], &self.ast[inner]].concat();
             item.attrs = self.ast.list(&attrs);
         }
-        items
     }
 
     /// Whether an item starts here, after its attributes.
@@ -328,6 +332,18 @@ impl Parser<'_> {
             self.skip_until(|p| {
                 p.at(T::OpenBrace) || p.at(T::Semi) || p.starts_line() && p.at_item()
             });
+        }
+        if self.host.is_some()
+            && self.at(T::OpenBrace)
+            && self.nth(2) == T::Not
+            && self.nth(1) == T::Pound
+        {
+            // The body's inner attributes are the function's, and cannot wait for the body.
+            let brace = self.pos;
+            self.bump();
+            let inner = self.attrs(true);
+            self.add_attrs(item, inner);
+            self.jump(brace);
         }
         let body = self.at(T::OpenBrace).then(|| self.body(self.after_tree(self.pos), Self::block));
         if body.is_none() {

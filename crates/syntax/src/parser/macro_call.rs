@@ -23,7 +23,7 @@ impl Parser<'_> {
                 p.skip_until(|_| false);
                 MacroArgs::Tokens
             }
-            Some(_) => MacroArgs::List(p.elements(|p| Some(p.macro_arg()))),
+            Some(_) => MacroArgs::List(p.elements(|p| Some(p.macro_arg(name != Some("dbg"))))),
         });
         let expansion = self.host.map(|host| {
             let call =
@@ -39,8 +39,9 @@ impl Parser<'_> {
         ExprKind::Macro(self.ast.add(MacroCall { path, args, group, expansion }))
     }
 
-    fn macro_arg(&mut self) -> MacroArg {
-        let is_named = (self.at(T::Ident) || self.kind.is_keyword()) && self.nth(1) == T::Eq;
+    fn macro_arg(&mut self, takes_names: bool) -> MacroArg {
+        let is_named =
+            takes_names && (self.at(T::Ident) || self.kind.is_keyword()) && self.nth(1) == T::Eq;
         let name = is_named.then(|| self.bump_name());
         if is_named {
             self.bump();
