@@ -248,3 +248,18 @@ fn watch_follows_sources_and_the_manifest() {
     watcher.wait().unwrap();
     assert_eq!(missed, None);
 }
+
+#[test]
+fn only_work_is_announced() {
+    let sandbox = Sandbox::app("", &[("src/main.rid", "fun main() { let unused = 1; }")]);
+    sandbox.ok("clue build").says("Compiling app");
+    sandbox
+        .ok("clue build -v")
+        .omits("Compiling")
+        .says("Fresh bin `app` .clue/build/app")
+        .says("`unused`");
+    sandbox.ok("clue clean");
+    sandbox.ok("clue build").says("Compiling app");
+    sandbox.write(&[("src/main.rid", HELLO)]);
+    sandbox.ok("clue run").says("Compiling app").prints("hello\n");
+}

@@ -151,6 +151,14 @@ fn a_git_package_cannot_reach_outside_its_repository() {
     );
     sandbox.commit("dep");
     sandbox.fails("clue build").says("must lie in its repository");
+    library(
+        &sandbox,
+        "dep",
+        &format!("[lib]\npath = '{}'", sandbox.path("private/src/lib.rid").display()),
+        "",
+    );
+    sandbox.commit("dep");
+    sandbox.fails("clue build").says("lib.rid`, which must lie in its repository");
 }
 
 #[test]
@@ -174,4 +182,17 @@ fn edits_keep_comments_and_line_ends() {
     sandbox.ok("clue remove new");
     assert_eq!(sandbox.read("Clue.toml"), original);
     assert!(!sandbox.read("Clue.lock").contains("\"dep\""));
+}
+
+#[test]
+fn one_relative_url_can_name_two_repositories() {
+    let more = "[dependencies]\ndep = { git = \"dep\" }\ninner = { path = \"inner\" }";
+    let main = "fun main() { println!(\"{} {}\", dep::VALUE, inner::VALUE); }";
+    let sandbox = Sandbox::app(more, &[("src/main.rid", main)]);
+    library(&sandbox, "inner", "[dependencies]\ndep = { git = \"dep\" }", "pub use dep::VALUE;");
+    for (directory, number) in [("dep", 1), ("inner/dep", 2)] {
+        library(&sandbox, directory, "", &value(number));
+        sandbox.commit(directory);
+    }
+    sandbox.ok("clue run").prints("1 2\n");
 }

@@ -29,6 +29,7 @@ fn nothing_is_overwritten() {
     );
     sandbox.fails("clue new 'two words'").says("--name");
     sandbox.fails("clue new x --name ../escape");
+    sandbox.fails("clue new --lib match").says("could not name");
     sandbox.exits(2, "clue new x --lib --bin");
     assert_eq!(sandbox.list("."), ["old"]);
 }
@@ -87,6 +88,9 @@ fn wrong_manifests_get_a_place_and_a_cause() {
         assert_eq!(sandbox.list("."), ["Clue.toml", "src"]);
     }
     Sandbox::new(&[]).fails("clue build").says("error[CLUE0001]: there is no `Clue.toml`");
+    Sandbox::app("[runtime]\ngc = false", &[("src/lib.rid", "")])
+        .fails("clue build")
+        .says("is for programs");
     Sandbox::app("", &[]).fails("clue build").says("nothing to build");
 }
 

@@ -23,7 +23,7 @@ pub use cache::Cache;
 pub use check::{CheckOptions, Checked, check, item_diagnostics, settle};
 pub use database::{PackageSpec, TARGET_TRIPLE, add_package, new_database, std_package};
 pub use emit::{Stage, emit, emit_runtime};
-pub use make::{Effort, Made, Product, Request, make};
+pub use make::{Effort, Made, Product, Request, make, make_announcing};
 pub use output::{refuse_source, scratch, write_output};
 pub use process::{STACK_BYTES, run_tool};
 pub use recheck::Rechecker;

@@ -68,6 +68,9 @@ pub enum Update<'a> {
     Packages(&'a [String]),
 }
 
+/// Is told a verb and its object as work is done.
+type Status<'a> = &'a dyn Fn(&str, &str);
+
 #[derive(Clone, Copy, Default)]
 pub struct ResolveOptions<'a> {
     /// It is an error if the lock file would change.
@@ -76,8 +79,7 @@ pub struct ResolveOptions<'a> {
     /// Leave the lock file as it is, even where it is out of date.
     pub read_only: bool,
     pub update: Update<'a>,
-    /// Told a verb and its object as work is done.
-    pub status: Option<&'a dyn Fn(&str, &str)>,
+    pub status: Option<Status<'a>>,
 }
 
 impl ResolveOptions<'_> {
@@ -96,7 +98,14 @@ impl Graph {
             Update::Packages(names) => names.iter().any(|named| named == name),
         };
         let pins = old.as_ref().map(|old| old.pins(released)).unwrap_or_default();
-        let mut resolver = Resolver { db, options, pins, nodes: Vec::new(), known: HashMap::new() };
+        let mut resolver = Resolver {
+            db,
+            root: &workspace.root,
+            options,
+            pins,
+            nodes: Vec::new(),
+            known: HashMap::new(),
+        };
         for member in &workspace.members {
             resolver.add(member.clone(), Origin::Member);
         }
@@ -162,6 +171,7 @@ fn save_lock(root: &Path, old: Option<Lock>, new: Lock, options: ResolveOptions)
 
 struct Resolver<'a> {
     db: &'a dyn Db,
+    root: &'a Path,
     options: ResolveOptions<'a>,
     /// The commit of each git source, by its key in the lock file.
     pins: BTreeMap<String, String>,
@@ -197,7 +207,7 @@ impl Resolver<'_> {
                     problems
                 };
                 let to = self.follow(from, &dependency).map_err(placed)?;
-                verify(&dependency, &self.nodes[to].package).map_err(placed)?;
+                verify(&dependency, &self.nodes[to]).map_err(placed)?;
                 self.nodes[from].edges.push(Edge { dependency, to });
             }
             from += 1;
@@ -210,16 +220,14 @@ impl Resolver<'_> {
         let path = match &dependency.source {
             Source::Path(path) => path,
             Source::Git(source) => {
-                let (commit, checkout) = source.check_out(
-                    &package.directory,
-                    self.pins.get(&source.lock_key()),
-                    self.options,
-                )?;
+                // A relative URL means the same repository only from the same directory.
+                let mut source = source.clone();
+                source.rebase(&package.directory, self.root);
+                let pin = self.pins.get(&source.lock_key());
+                let (commit, checkout) = source.check_out(self.root, pin, self.options)?;
                 self.pins.insert(source.lock_key(), commit.clone());
                 let package = Package::find(self.db, &checkout, Some(dependency.package_name()))?;
-                return Ok(
-                    self.add(package, Origin::Git { source: source.clone(), commit, checkout })
-                );
+                return Ok(self.add(package, Origin::Git { source, commit, checkout }));
             }
         };
         let missing = |cause| {
@@ -249,9 +257,13 @@ impl Resolver<'_> {
     }
 }
 
-/// Checks that `package` is what `dependency` asks for.
-fn verify(dependency: &Dependency, package: &Package) -> Result {
+/// Checks that a package is what `dependency` asks for, and fit to be one.
+fn verify(dependency: &Dependency, Node { package, origin, .. }: &Node) -> Result {
     let Package { name, version, .. } = package;
+    let mut sources =
+        package.library().map(|library| &library.path).into_iter().chain(&package.c_sources);
+    let stray = sources
+        .find(|path| matches!(origin, Origin::Git { checkout, .. } if !path.starts_with(checkout)));
     // With a path there is no doubt which package is meant, so the key is free to differ.
     let error = if dependency.package.as_ref().is_some_and(|wanted| wanted != name) {
         unloadable(format!("the package there is `{name}`, not `{}`", dependency.package_name()))
@@ -259,6 +271,8 @@ fn verify(dependency: &Dependency, package: &Package) -> Result {
         dependency.version.as_ref().filter(|wanted| !wanted.matches(version))
     {
         unloadable(format!("`{name}` is at version {version}, which does not match `{wanted}`"))
+    } else if let Some(path) = stray {
+        unloadable(format!("`{name}` names `{}`, which must lie in its repository", path.display()))
     } else if package.library().is_none() {
         unloadable(format!("`{name}` has no library to depend on"))
             .help("a library's root is `src/lib.rid`")

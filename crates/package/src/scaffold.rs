@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use riddle_base::Db;
+use riddle_syntax::TokenKind;
 
 use crate::manifest::name_fault;
 use crate::problem::{Problems, Result, failure};
@@ -64,6 +65,12 @@ pub fn create(
         .map_or_else(|| directory.file_name().unwrap_or_default().to_string_lossy(), Into::into);
     let fault = name_fault(&name).or_else(|| {
         matches!(&*name, "std" | "examples").then(|| format!("`{name}` is taken by the toolchain"))
+    });
+    let is_unspeakable =
+        name.starts_with(|c: char| c.is_ascii_digit()) || TokenKind::keyword(&name).is_some();
+    let fault = fault.or_else(|| {
+        (template == Template::Library && is_unspeakable)
+            .then(|| format!("code could not name a library `{name}`"))
     });
     if let Some(fault) = fault.filter(|_| template != Template::Workspace) {
         return Err(failure(fault).help("choose the package's name with `--name`").into());

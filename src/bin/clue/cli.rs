@@ -32,6 +32,9 @@ pub struct Global {
     /// Print no status lines
     #[arg(short, long, global = true)]
     pub quiet: bool,
+    /// Say what became of each target
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, conflicts_with = "quiet")]
+    pub verbose: u8,
     /// When to use colour; `NO_COLOR` turns it off too
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: Color,

@@ -113,28 +113,30 @@ impl Job {
         context.console.start_progress(units.len());
         for (index, unit) in units.into_iter().enumerate() {
             let Context { db, console, .. } = context;
-            for &node in unit.nodes.iter().filter(|&&node| announced.insert(node)) {
-                console.status(verb, self.graph.nodes[node].describe());
-            }
             console.progress(index, &unit.target.name);
             let products = products(db, unit);
-            for (_, path) in &products {
-                if !written.insert(path.clone()) {
-                    let error =
-                        failure(format!("two targets would both be built as `{}`", path.display()));
-                    return Err(error.help("rename one, or select one package with `-p`").into());
+            products.iter().try_for_each(|(_, path)| prepare_output(path, &mut written))?;
+            let mut fresh = true;
+            let diagnostics = make(db, unit, &products, || {
+                fresh = false;
+                for &node in unit.nodes.iter().filter(|&&node| announced.insert(node)) {
+                    console.status(verb, self.graph.nodes[node].describe());
                 }
-                let directory = path.parent().unwrap_or(path);
-                fs::create_dir_all(directory).map_err(Problems::io("create", directory))?;
-            }
-            let diagnostics = make(db, unit, &products);
+            });
             console.diagnostics(db, &diagnostics, &self.origin(unit));
             if diagnostics.iter().any(Diagnostic::is_error) {
                 console.end_progress();
                 report::summary(&format!("could not compile `{}`", unit.target.name), &diagnostics);
                 return Err(Problems(Vec::new()));
             }
-            console.event(|| self.artifact_event(unit, &products));
+            let outcome = if fresh { "Fresh" } else { "Done" };
+            let files: String =
+                products.iter().map(|(_, path)| format!(" {}", self.shown(path))).collect();
+            console.detail(
+                outcome,
+                format_args!("{} `{}`{files}", unit.target.kind.as_str(), unit.target.name),
+            );
+            console.event(|| self.artifact_event(unit, &products, fresh));
         }
         context.console.end_progress();
         context.console.event(|| json!({ "reason": "build-finished", "success": true }));
@@ -163,12 +165,13 @@ impl Job {
         })
     }
 
-    fn artifact_event(&self, unit: &Unit, products: &[Product]) -> Value {
+    fn artifact_event(&self, unit: &Unit, products: &[Product], fresh: bool) -> Value {
         let mut event = self.origin(unit);
         let executable = products
             .iter()
             .find(|(artifact, _)| matches!(artifact, Artifact::Executable(_) | Artifact::Tests(_)));
         event["reason"] = json!("compiler-artifact");
+        event["fresh"] = json!(fresh);
         event["filenames"] = products.iter().map(|(_, path)| path.to_string_lossy()).collect();
         event["executable"] = json!(executable.map(|(_, path)| path.to_string_lossy()));
         event
@@ -180,12 +183,31 @@ impl Job {
     }
 }
 
+/// Makes the directory for `path`, which no other target may have `written`.
+fn prepare_output(path: &Path, written: &mut HashSet<PathBuf>) -> Result {
+    if !written.insert(path.to_owned()) {
+        let error = failure(format!("two targets would both be built as `{}`", path.display()));
+        return Err(error.help("rename one, or select one package with `-p`").into());
+    }
+    let directory = path.parent().unwrap_or(path);
+    fs::create_dir_all(directory).map_err(Problems::io("create", directory))
+}
+
 /// Builds each of `products`; with none, only checks. Each build gives the same warnings.
-fn make(db: &dyn Db, unit: &Unit, products: &[Product]) -> Vec<Diagnostic> {
+/// Unless all is up to date, `announce` is called before the work starts.
+fn make(
+    db: &dyn Db,
+    unit: &Unit,
+    products: &[Product],
+    mut announce: impl FnMut(),
+) -> Vec<Diagnostic> {
+    if products.iter().any(|(_, path)| !path.exists()) {
+        announce();
+    }
     let (cache, options) = (&Cache::for_user(), &unit.build);
-    let make = |product| {
+    let mut make = |product| {
         let request = Request { packages: &unit.packages, check: &unit.check, product, cache };
-        riddle_driver::make(db, &request).diagnostics
+        riddle_driver::make_announcing(db, &request, &mut announce).diagnostics
     };
     let built = products
         .iter()

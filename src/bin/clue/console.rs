@@ -14,8 +14,11 @@ use riddle_base::Db;
 use riddle_diagnostics::{Diagnostic, Format};
 use serde_json::{Value, json};
 
+use crate::cli::Global;
+
 pub struct Console {
     quiet: bool,
+    verbose: bool,
     format: MessageFormat,
     /// The root of the workspace, which paths are shown from.
     pub base: Option<PathBuf>,
@@ -25,8 +28,16 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn new(quiet: bool, format: MessageFormat) -> Self {
-        Self { quiet, format, base: None, bar: ProgressBar::hidden(), shown: HashSet::new() }
+    pub fn new(global: &Global) -> Self {
+        let &Global { quiet, verbose, message_format: format, .. } = global;
+        Self {
+            quiet,
+            verbose: verbose > 0,
+            format,
+            base: None,
+            bar: ProgressBar::hidden(),
+            shown: HashSet::new(),
+        }
     }
 
     pub fn status(&self, verb: &str, object: impl Display) {
@@ -37,10 +48,19 @@ impl Console {
         }
     }
 
+    /// A status line that only `--verbose` shows.
+    pub fn detail(&self, verb: &str, object: impl Display) {
+        if self.verbose {
+            self.status(verb, object);
+        }
+    }
+
     /// Shows a bar of `steps` steps, if standard error is a terminal.
     pub fn start_progress(&mut self, steps: usize) {
-        let template = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len}: {wide_msg}";
-        let style = ProgressStyle::with_template(template).expect("the template is well formed");
+        let is_plain = anstream::stderr().current_choice() == anstream::ColorChoice::Never;
+        let prefix = if is_plain { "{prefix:>12}" } else { "{prefix:>12.cyan.bold}" };
+        let template = [prefix, " [{bar:25}] {pos}/{len}: {wide_msg}"].concat();
+        let style = ProgressStyle::with_template(&template).expect("the template is well formed");
         let bar = ProgressBar::new(steps as u64).with_style(style.progress_chars("=> "));
         if !self.quiet && !bar.is_hidden() {
             self.bar = bar.with_prefix("Building").with_finish(ProgressFinish::AndClear);

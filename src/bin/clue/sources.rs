@@ -46,19 +46,19 @@ pub fn init(context: &mut Context, path: &Path, options: &cli::Template) -> Resu
 pub fn format(context: &mut Context, options: &cli::Format) -> Result<i32> {
     let workspace = context.workspace(&options.place)?;
     let mut files = BTreeSet::new();
-    for target in options
-        .members
-        .select(&workspace)?
-        .into_iter()
-        .flat_map(|member| &workspace.members[member].targets)
+    for package in
+        options.members.select(&workspace)?.into_iter().map(|member| &workspace.members[member])
     {
-        let holds_data = matches!(target.kind, TargetKind::Test | TargetKind::Example);
-        if files.insert(target.path.clone()) {
-            collect_modules(
-                target.path.parent().unwrap_or(&workspace.root),
-                holds_data,
-                &mut files,
-            );
+        for target in &package.targets {
+            let holds_data = matches!(target.kind, TargetKind::Test | TargetKind::Example);
+            // Outside the package, the files around a target are someone else's.
+            let directory =
+                target.path.parent().filter(|directory| directory.starts_with(&package.directory));
+            if files.insert(target.path.clone())
+                && let Some(directory) = directory
+            {
+                collect_modules(directory, holds_data, &mut files);
+            }
         }
     }
     Ok(riddle::format::format_files(

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use clap::builder::styling::AnsiColor;
@@ -20,6 +20,8 @@ use crate::compile::{Job, Product};
 use crate::project::{Context, Purpose};
 
 const PANIC_STATUS: i32 = 101;
+/// After this long with no result, the test that is awaited is named.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 struct Test<'a> {
     name: String,
@@ -198,28 +200,36 @@ fn run_suite(tests: &[Test], filtered_out: usize, directory: &Path, choice: &Tes
     failed == 0
 }
 
-/// Maps `items` on several threads, and hands each result over as soon as all before it are in.
-fn in_order<'a, T: Sync, R: Send>(
-    items: &'a [T],
+/// Runs `tests` on several threads, and hands each verdict over as soon as all before it are in.
+fn in_order<'a>(
+    tests: &'a [Test<'a>],
     threads: usize,
-    map: impl Fn(&T) -> R + Sync,
-    mut take: impl FnMut(&'a T, R),
+    run: impl Fn(&Test) -> Verdict + Sync,
+    mut take: impl FnMut(&'a Test, Verdict),
 ) {
-    let (next, map, (sender, receiver)) = (&AtomicUsize::new(0), &map, mpsc::channel());
+    let (next, run, (sender, receiver)) = (&AtomicUsize::new(0), &run, mpsc::channel());
     std::thread::scope(|scope| {
-        for sender in vec![sender; threads.min(items.len())] {
+        for sender in vec![sender; threads.min(tests.len())] {
             let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            scope.spawn(move || {
-                indices.map_while(|index| sender.send((index, map(items.get(index)?))).ok()).count()
-            });
+            let report = move |index| sender.send((index, run(tests.get(index)?))).ok();
+            scope.spawn(move || indices.map_while(report).count());
         }
-        let (mut early, mut due) = (BTreeMap::new(), 0);
-        for (index, result) in receiver {
-            early.insert(index, result);
-            while let Some(result) = early.remove(&due) {
-                take(&items[due], result);
-                due += 1;
+        let mut early = BTreeMap::new();
+        for (due, test) in tests.iter().enumerate() {
+            while !early.contains_key(&due) {
+                match receiver.recv_timeout(PATIENCE) {
+                    Ok((index, verdict)) => _ = early.insert(index, verdict),
+                    Err(mpsc::RecvTimeoutError::Timeout) => {
+                        say(&format!(
+                            "test {} has been running for over {} seconds\n",
+                            test.name,
+                            PATIENCE.as_secs()
+                        ));
+                    }
+                    Err(mpsc::RecvTimeoutError::Disconnected) => return,
+                }
             }
+            early.remove(&due).into_iter().for_each(|verdict| take(test, verdict));
         }
     });
 }

@@ -101,10 +101,16 @@ struct Maker<'a> {
 
 /// Checks the packages and, unless they have errors, builds the product.
 pub fn make(db: &dyn Db, request: &Request<'_>) -> Made {
+    make_announcing(db, request, || ())
+}
+
+/// As [`make`], and calls `announce` first if anything has to be compiled.
+pub fn make_announcing(db: &dyn Db, request: &Request<'_>, announce: impl FnOnce()) -> Made {
     let maker = Maker { db, request, key: request_key(db, request) };
     if let Some(made) = pass("look for changes", || maker.reuse_latest()) {
         return made;
     }
+    announce();
     match maker.patch() {
         Some(compiled) => maker.finish(compiled, Effort::Patch),
         None => maker.finish(maker.whole(), Effort::Whole),

@@ -9,7 +9,7 @@ use semver::Version;
 use toml_edit::Document;
 
 use super::table::{Findings, Table};
-use super::{MANIFEST_NAME, Manifest, Package, Placed, dependencies, targets};
+use super::{MANIFEST_NAME, Manifest, Package, Placed, Target, TargetKind, dependencies, targets};
 use crate::problem::{Problems, Result, invalid, not_toml, unloadable};
 use crate::workspace::normalize;
 
@@ -103,6 +103,12 @@ fn package(directory: &Path, top: Table, table: Table) -> Option<Package> {
         library
     });
     let c_sources = build.iter().flat_map(|build| build.strings("sources"));
+    let targets = targets::read(directory, &name, top, table, &features);
+    let runtime = top.section("runtime");
+    if let (Some(runtime), [Target { kind: TargetKind::Library, .. }]) = (runtime, &targets[..]) {
+        runtime
+            .reject(runtime.at, "`[runtime]` is for programs, and this package has only a library");
+    }
     Some(Package {
         directory: directory.to_owned(),
         version: version.unwrap_or(Version::new(0, 1, 0)),
@@ -110,13 +116,11 @@ fn package(directory: &Path, top: Table, table: Table) -> Option<Package> {
         authors: table.texts("authors"),
         license: table.text("license"),
         repository: table.text("repository"),
-        targets: targets::read(directory, &name, top, table, &features),
+        targets,
         c_libraries: c_libraries.collect(),
         c_sources: c_sources.map(|path| existing_file(&top, directory, path)).collect(),
         overflow_checks: build.and_then(|build| build.flag("overflow-checks")),
-        memory: top
-            .section("runtime")
-            .map_or(Memory::Collector, |runtime| memory(directory, runtime)),
+        memory: runtime.map_or(Memory::Collector, |runtime| memory(directory, runtime)),
         name,
         dependencies,
         features,
