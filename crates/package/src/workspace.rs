@@ -89,6 +89,10 @@ impl Workspace {
         Ok(Workspace { root: root.directory, members, current, warnings })
     }
 
+    pub fn lock_path(&self) -> PathBuf {
+        crate::lock::lock_path(&self.root)
+    }
+
     pub fn build_directory(&self) -> PathBuf {
         self.root.join(BUILD_DIRECTORY)
     }

@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use riddle_base::Database;
+use riddle_base::{Database, Db};
 use riddle_package::{
     Graph, NodeId, Plan, Problems, ResolveOptions, Result, Target, TargetKind, Update, Workspace,
     failure, suggest,
@@ -67,6 +67,9 @@ impl Context {
         let workspace = self.workspace(place)?;
         let graph =
             self.with_resolve_options(|options| Graph::resolve(&self.db, &workspace, options))?;
+        // Resolving may have written it, which the next build must not take for an edit.
+        let lock = <dyn Db>::file(&self.db, &workspace.lock_path());
+        self.db.reload(lock);
         Ok((workspace, graph))
     }
 

@@ -44,8 +44,6 @@ pub fn watch(context: &mut Context, task: Option<&Task>, default: &Build) -> Res
                 watched.push(directory);
             }
         }
-        // Opening may have written the lock file, which is no edit of the user's.
-        reload(context);
         let mut program = None;
         let outcome = perform(context, task, default, &mut program);
         context.conclude(outcome.map(|()| 0));

@@ -167,7 +167,7 @@ impl Parser<'_> {
         }
         let (body, complete) = self.statement_expr();
         let span = self.since(lo);
-        if !self.eat(T::Comma) && !complete && !self.at_end() {
+        if !self.eat(T::Comma) && !self.eat_semicolon_as_comma() && !complete && !self.at_end() {
             if !self.recovering && self.starts_line() {
                 self.missing(",");
             } else {
@@ -263,9 +263,7 @@ impl Parser<'_> {
     fn expr_statement(&mut self) -> StmtKind {
         let (expr, complete) = self.statement_expr();
         let semicolon = self.at(T::Semi) || !complete && !self.at_end();
-        if semicolon {
-            self.semicolon();
-        }
+        let expr = if semicolon { self.end_statement(expr) } else { expr };
         StmtKind::Expr { expr, semicolon }
     }
 
@@ -278,7 +276,24 @@ impl Parser<'_> {
         self.report_refs(refs, value);
         let otherwise =
             (value.is_some() && self.eat(T::Else)).then(|| self.nested_expr(Self::block));
-        self.semicolon();
+        let value = match value {
+            Some(value) => Some(self.end_statement(value)),
+            None => {
+                self.semicolon();
+                None
+            }
+        };
         StmtKind::Let { pat, ty, value, otherwise }
+    }
+
+    /// Takes the `;` after `expr`. If the line goes on instead, `expr` is only a piece of what was
+    /// meant, and gives way to an error node so that it causes no second error.
+    fn end_statement(&mut self, expr: ExprId) -> ExprId {
+        let is_cut_short = !self.at(T::Semi) && !self.at_end() && !self.starts_line();
+        let Span { lo, .. } = self.ast[expr].span;
+        let declares_items =
+            self.item_blocks.last().is_some_and(|&block| self.ast[block].span.lo >= lo);
+        self.semicolon();
+        if is_cut_short && !declares_items { self.finish(lo, ExprKind::Error) } else { expr }
     }
 }

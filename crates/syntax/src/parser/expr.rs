@@ -195,7 +195,8 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn postfix(&mut self, mut expr: ExprId) -> ExprId {
-        while matches!(self.kind, T::Dot | T::Question | T::OpenParen | T::OpenBracket)
+        while (matches!(self.kind, T::Dot | T::Question | T::OpenParen | T::OpenBracket)
+            || self.at_trailing_move())
             && self.lengthen_chain()
         {
             let kind = if self.eat(T::Dot) {
@@ -217,13 +218,25 @@ impl Parser<'_> {
         if self.at(T::OpenParen) {
             return Some((self.expr_list(), false));
         }
-        if !self.at_lambda() {
+        let (lo, is_move) = (self.pos, self.at_trailing_move());
+        if !is_move && !self.at_lambda() {
             return None;
         }
-        let lo = self.pos;
-        let kind = self.lambda(false);
+        self.eat(T::Move);
+        let kind = self.lambda(is_move);
         let lambda = self.finish(lo, kind);
+        if is_move {
+            let error = self.error_at(Span::new(lo, lo + 1), "a `move` lambda cannot trail");
+            let gap = TextRange::new(self.range(Span::new(lo, lo)).end, error.range.start);
+            self.report(
+                error.fix("pass it in parentheses", &[(gap, "("), (self.previous_end(), ")")]),
+            );
+        }
         Some((self.ast.list(&[lambda]), true))
+    }
+
+    fn at_trailing_move(&self) -> bool {
+        self.at(T::Move) && self.nth(1) == T::OpenBracket && !self.starts_line()
     }
 
     fn expr_list(&mut self) -> List<ExprId> {

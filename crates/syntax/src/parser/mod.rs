@@ -48,6 +48,8 @@ pub(crate) struct Parser<'a> {
     pos: u32,
     /// The token at `pos`, or the second half of it after `&&` or `<<` was split.
     kind: T,
+    /// What ends the innermost group.
+    closer: T,
     restrictions: Restrictions,
     recovering: bool,
     depth: u32,
@@ -72,6 +74,7 @@ impl<'a> Parser<'a> {
             failures: 0,
             pos,
             kind: tokens.kinds[pos as usize],
+            closer: T::Eof,
             restrictions: Restrictions::default(),
             recovering: false,
             depth: 0,
@@ -274,12 +277,15 @@ impl<'a> Parser<'a> {
     fn in_group<R>(&mut self, inside: impl FnOnce(&mut Self) -> R) -> R {
         let close = self.partner(self.pos);
         let outer = std::mem::take(&mut self.restrictions);
+        let outer_closer = self.closer;
+        self.closer = self.kind_at(close);
         let was_recovering = self.recovering;
         self.bump();
         let result = inside(self);
         if self.pos != close {
-            self.expected(self.kind_at(close).describe());
+            self.expected(self.closer.describe());
         }
+        self.closer = outer_closer;
         self.restrictions = outer;
         self.recovering = was_recovering;
         self.jump(close + 1);
@@ -292,24 +298,28 @@ impl<'a> Parser<'a> {
         while !self.at_end() {
             let start = self.pos;
             element(self);
-            if self.eat(T::Comma) || self.at_end() {
+            if self.eat(T::Comma) || self.at_end() || self.eat_semicolon_as_comma() {
                 continue;
             }
             if !self.recovering && self.pos > start && self.starts_line() && !self.at(T::Semi) {
                 self.missing(",");
                 continue;
             }
-            let mut close = self.pos;
-            while !self.recovering
-                && !self.kind_at(close).is_closing()
-                && self.kind_at(close) != T::Eof
-            {
-                close = self.after_tree(close);
-            }
-            self.expected(&format!("`,` or {}", self.kind_at(close).describe()));
+            self.expected(&format!("`,` or {}", self.closer.describe()));
             self.skip_until(|p| p.at(T::Comma));
             self.eat(T::Comma);
         }
+    }
+
+    /// Takes a `;` between fields, variants or arms, which is reported.
+    fn eat_semicolon_as_comma(&mut self) -> bool {
+        let found = self.at(T::Semi) && !self.recovering && self.closer == T::CloseBrace;
+        if found {
+            let error = self.unexpected("`,`");
+            self.report(error.fix("write `,`", &[(self.range(self.here()), ",")]));
+            self.bump();
+        }
+        found
     }
 
     /// The comma-separated elements up to the end of the group, less those that are `None`.
