@@ -15,10 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from run import Failure, build_program
+from run import SOURCES, Failure, build_program
 
 PROGRAM = Path(__file__).parent / "programs" / "bigheap"
-SOURCES = {"riddle": "main.rid", "go": "main.go"}
 TRACING = {"RGC_DEBUG_STATS": "1", "GODEBUG": "gctrace=1"}
 PAUSES = {
     "riddle": re.compile(r"pause ([\d.]+) ms"),
@@ -51,15 +50,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--live", type=int, nargs="+", default=[10, 100, 1024], metavar="MIB")
     parser.add_argument("--replaced", type=int, default=2048, metavar="MIB")
-    parser.add_argument("--languages", nargs="+", choices=SOURCES, default=list(SOURCES))
+    parser.add_argument("--languages", nargs="+", choices=PAUSES, default=list(PAUSES))
+    parser.add_argument("--backend")
+    parser.set_defaults(debug=False)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            commands = {
-                language: build_program(language, PROGRAM / source, Path(scratch, language))
-                for language, source in SOURCES.items()
-                if language in options.languages
-            }
+            commands = {}
+            for language in options.languages:
+                text, directory = (PROGRAM / SOURCES[language]).read_text(), Path(scratch, language)
+                commands[language] = build_program(language, text, directory, options)
             print("| live MiB | | pauses | median ms | p99 ms | longest ms | ns per allocation |")
             print("| ---: | --- | ---: | ---: | ---: | ---: | ---: |")
             for live in options.live:

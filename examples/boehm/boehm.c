@@ -5,7 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "riddle_runtime.h"
+/* As in riddle_runtime.h. */
+struct rgc_stats {
+    uint64_t collections, live_bytes, heap_bytes, total_pause_ns, longest_pause_ns;
+};
 
 static void *checked(void *block) {
     if (block) return block;
