@@ -34,6 +34,9 @@ fn format_once(text: &str) -> Result<String, Vec<SyntaxError>> {
         return Err(file.errors);
     }
     let formatted = build::format_file(text, &file);
+    if formatted == text {
+        return Ok(formatted);
+    }
     match first_change((text, &file.tokens), (&formatted, &lex(&formatted).0)) {
         None => Ok(formatted),
         Some(range) => {

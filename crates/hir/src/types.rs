@@ -2,7 +2,7 @@
 
 use riddle_base::{DefId, Span, Symbol};
 
-use crate::{BindingId, Literal};
+use crate::Literal;
 
 /// A name and where it was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,7 +127,6 @@ pub enum Res {
     Param(ParamRef),
     /// `Self` in this impl, struct or enum: the type, or in an expression its constructor.
     SelfType(DefId),
-    Local(BindingId),
     Error,
 }
 

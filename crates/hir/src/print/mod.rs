@@ -34,7 +34,6 @@ pub fn print_annotated(db: &dyn Db, package: Package, annotate: Annotate<'_>) ->
 #[derive(Clone, Copy)]
 struct Printer<'a> {
     db: &'a dyn Db,
-    body: Option<&'a Body>,
     annotate: Annotate<'a>,
 }
 
@@ -138,14 +137,14 @@ impl Printer<'_> {
 
     fn value(self, def: DefId) -> String {
         let body = body(self.db, def);
-        Printer { body: Some(body), ..self }.expr(body, body.value)
+        self.expr(body, body.value)
     }
 
     fn signature(self, def: DefId, function: &Function) -> String {
         let body = function.has_body.then(|| body(self.db, def));
         let params = joined(function.params.iter().enumerate(), ", ", |(index, param)| {
             let name = match body {
-                Some(body) => Printer { body: Some(body), ..self }.pat(body, body.params[index]),
+                Some(body) => self.pat(body, body.params[index]),
                 None => param.name.map_or("_", |name| name.as_str()).to_owned(),
             };
             format!("{name}: {}", self.ty(&param.ty))
@@ -298,7 +297,7 @@ impl Printer<'_> {
                 }
             }
             PathKind::Resolved { res, .. } | PathKind::Bare { fallback: Some(res), .. } => {
-                self.res(*res)
+                resolution(*res)
             }
             PathKind::Bare { name, fallback: None } => name.to_string(),
             PathKind::Relative { base, name } => format!("<{}>::{}", self.ty(base), name.symbol),
@@ -307,15 +306,14 @@ impl Printer<'_> {
         };
         head + &self.args(path.args.as_deref())
     }
+}
 
-    fn res(self, res: Res) -> String {
-        match (res, self.body) {
-            (Res::Def(def), _) => format!("{def:?}"),
-            (Res::Primitive(primitive), _) => primitive.name().to_owned(),
-            (Res::Param(param), _) => param.name.to_string(),
-            (Res::SelfType(_), _) => "Self".to_owned(),
-            (Res::Local(binding), Some(body)) => body::variable(body, binding),
-            (Res::Local(_) | Res::Error, _) => "{error}".to_owned(),
-        }
+fn resolution(res: Res) -> String {
+    match res {
+        Res::Def(def) => format!("{def:?}"),
+        Res::Primitive(primitive) => primitive.name().to_owned(),
+        Res::Param(param) => param.name.to_string(),
+        Res::SelfType(_) => "Self".to_owned(),
+        Res::Error => "{error}".to_owned(),
     }
 }

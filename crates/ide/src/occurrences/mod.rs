@@ -165,7 +165,7 @@ impl Collector<'_> {
                     Some((adt, _)) => Target::Def(adt),
                     None => continue,
                 },
-                Res::Local(_) | Res::Error => continue,
+                Res::Error => continue,
             };
             let token = span.lo + self.base;
             if self.add(span, target, false).is_none() && self.is_other_spelling(token, target) {

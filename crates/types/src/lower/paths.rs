@@ -80,7 +80,7 @@ impl TyLowering<'_> {
             }
             Res::Param(param) => Ty::param(param.index, param.name),
             Res::SelfType(def) => type_of(self.db, def),
-            Res::Local(_) | Res::Error => return Ty::error(),
+            Res::Error => return Ty::error(),
         };
         self.without_args(ty, path)
     }
