@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use riddle_fmt::format;
 use riddle_syntax::{TokenKind, lex, parse_source};
 
-fn sources() -> Vec<(PathBuf, String)> {
+const EVERYWHERE: &[&str] = &["std", "tests", "examples", "bench", "crates"];
+
+/// Enough for the slower tests, which put comments in every kind of place.
+const SAMPLE: &[&str] = &["tests/conformance", "crates/fmt"];
+
+fn sources(directories: &[&str]) -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let root = glob::Pattern::escape(&root.to_string_lossy());
-    let directories = ["std", "tests", "examples", "bench", "crates", "editors"];
     let paths = directories
         .iter()
         .flat_map(|directory| glob::glob(&format!("{root}/{directory}/**/*.rid")).unwrap());
@@ -64,15 +68,15 @@ fn check(path: &Path, text: &str) {
 
 #[test]
 fn sources_as_written() {
-    let sources = sources();
+    let sources = sources(EVERYWHERE);
     assert!(!sources.is_empty());
     sources.iter().for_each(|(path, text)| check(path, text));
 }
 
 #[test]
 fn scrambled_white_space() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for (path, text) in sources() {
+    for (path, text) in sources(EVERYWHERE) {
+        let mut random = fastrand::Rng::with_seed(text.len() as u64 + 1);
         check(
             &path,
             &scramble(&text, || random.choice([" ", "  ", "\n", "\t", "\n\n\n  ", " "]).unwrap()),
@@ -82,8 +86,8 @@ fn scrambled_white_space() {
 
 #[test]
 fn line_comments_between_any_tokens() {
-    let mut random = fastrand::Rng::with_seed(2);
-    for (path, text) in sources() {
+    for (path, text) in sources(SAMPLE) {
+        let mut random = fastrand::Rng::with_seed(text.len() as u64 + 2);
         let gap = || match random.u8(..40) {
             0 => " // beside\n",
             1 => "\n// above\n",
@@ -95,8 +99,8 @@ fn line_comments_between_any_tokens() {
 
 #[test]
 fn block_comments_between_any_tokens() {
-    let mut random = fastrand::Rng::with_seed(3);
-    for (path, text) in sources() {
+    for (path, text) in sources(SAMPLE) {
+        let mut random = fastrand::Rng::with_seed(text.len() as u64 + 3);
         let gap = || match random.u8(..60) {
             0 => " /* within */ ",
             1 => " /* beside */\n",

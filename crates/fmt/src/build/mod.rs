@@ -134,8 +134,12 @@ impl<'a> Builder<'a> {
     fn keep_apart(&mut self) {
         let Some(previous) = self.position.checked_sub(1) else { return };
         let (before, after) = (self.text_at(previous), self.text_at(self.position));
-        if ['.', '&', '<'].into_iter().any(|mark| before.ends_with(mark) && after.starts_with(mark))
-        {
+        let merges = |mark| before.ends_with(mark) && after.starts_with(mark);
+        // With a comment after it, the dot of `1.max(2)` would end a float.
+        let ends_number = self.previous() == T::Int
+            && self.at(T::Dot)
+            && !self.tokens.comments_before(self.position + 1).is_empty();
+        if ends_number || ['.', '&', '<'].into_iter().any(merges) {
             self.space();
         }
     }

@@ -28,7 +28,7 @@ impl Builder<'_> {
             (Pub, OpenParen) => {
                 !matches!(self.kind_at(self.position + 1), Crate | Super | SelfValue | In)
             }
-            (Fun | Unsafe, OpenParen) | (Impl, Lt) => false,
+            (Fun | Unsafe, OpenParen) | (Impl | Use, Lt) => false,
             (Gt, OpenParen | Lt | Shl | PathSep) => self.closes_impl_params(),
             (previous, OpenParen | Lt | Shl | PathSep) => !ends_name(previous),
             (Float, DotDot | DotDotEq) => self.text_at(self.position - 1).ends_with('.'),
