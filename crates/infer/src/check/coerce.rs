@@ -88,10 +88,10 @@ impl Checker<'_> {
                 self.reborrow(from, target, want, span)
             }
             (TyKind::Ref(_, have) | TyKind::Ptr(_, have), TyKind::Ptr(_, want)) if have >= want => {
-                self.to_raw_pointer(from, to)
+                self.raw_pointer_coercion(from, to)
             }
             (TyKind::FnDef(..) | TyKind::FnPtr(_) | TyKind::Closure(..), TyKind::FnPtr(sig)) => {
-                self.to_fn_pointer(from, sig, span)
+                self.fn_pointer_coercion(from, sig, span)
             }
             _ => self.identity_coercion(from, to),
         };
@@ -125,7 +125,7 @@ impl Checker<'_> {
         Err(first_failure.unwrap_or(Mismatch::Different))
     }
 
-    fn to_raw_pointer(&mut self, from: Ty, to: Ty) -> Coercion {
+    fn raw_pointer_coercion(&mut self, from: Ty, to: Ty) -> Coercion {
         let (Some(source), TyKind::Ptr(target, mutability)) = (from.pointee(), to.kind()) else {
             return Err(Mismatch::Different);
         };
@@ -140,7 +140,7 @@ impl Checker<'_> {
         })
     }
 
-    fn to_fn_pointer(&mut self, from: Ty, want: FnSig, span: Span) -> Coercion {
+    fn fn_pointer_coercion(&mut self, from: Ty, want: FnSig, span: Span) -> Coercion {
         let have = self.signature_of(from, span).ok_or(Mismatch::Different)?;
         let mut widened = have;
         widened.header.is_unsafe |= want.header.is_unsafe;
