@@ -79,6 +79,7 @@ impl Function {
                     u128::MAX.checked_shr((bound(a) | bound(b)).leading_zeros())
                 }
                 (BinaryOp::Add, _) => bound(a).checked_add(bound(b)),
+                (BinaryOp::Sub, _) => self.constant(a).filter(|&k| bound(b) <= k),
                 (BinaryOp::Mul, _) => bound(a).checked_mul(bound(b)),
                 (BinaryOp::URem, _) => Some(bound(b).saturating_sub(1)),
                 (BinaryOp::UDiv | BinaryOp::UShr, Some(k)) => fold::binary(op, ty, bound(a), k),

@@ -3,11 +3,14 @@
 //! A choice depends only on the caller and the callee, never on who else calls it, so an edit
 //! changes the code of nothing but the edited function and its callers.
 
+use cranelift_entity::EntityRef;
 use riddle_base::Symbol;
 
 use super::{Consumer, Context, copy};
 use crate::cfg::reverse_postorder;
-use crate::{Builder, Call, Callee, Function, FunctionFlags, Op, Signature, Terminator};
+use crate::{
+    Block, Builder, Call, Callee, Function, FunctionFlags, Op, Signature, Terminator, Type, Value,
+};
 
 /// What the code of a call costs, besides one for each argument.
 const CALL_COST: u32 = 3;
@@ -78,10 +81,42 @@ fn call_cost(call: &Call) -> u32 {
     CALL_COST + call.args.len() as u32
 }
 
+/// How often a call runs, for each run of its function.
+#[derive(Clone, Copy)]
+enum Frequency {
+    BeforePanic,
+    Once,
+    InLoop,
+}
+
+/// For each block of `order`, whether an edge goes back over it.
+fn within_loops(function: &Function, order: &[Block]) -> Vec<bool> {
+    let mut ranks = vec![0; function.blocks.len()];
+    order.iter().enumerate().for_each(|(rank, block)| ranks[block.index()] = rank);
+    let (mut within, mut earliest) = (vec![false; order.len()], usize::MAX);
+    for (rank, &block) in order.iter().enumerate().rev() {
+        let targets = function.blocks[block].terminator.edges().iter();
+        earliest = targets.map(|edge| ranks[edge.block.index()]).fold(earliest, usize::min);
+        within[rank] = earliest <= rank;
+    }
+    within
+}
+
+/// Whether the call makes one number of unknown numbers, so that inlining would simplify nothing.
+fn only_saves_a_call(caller: &Builder, call: &Call, flags: FunctionFlags) -> bool {
+    let is_unknown_number = |&value: &Value| {
+        caller.ty(value) != Type::Ptr && !caller.op(caller.resolve(value)).is_constant()
+    };
+    flags.is_empty()
+        && call.results.len() == 1
+        && call.args.iter().chain(&call.results).all(is_unknown_number)
+}
+
 /// Returns whether it inlined anything, and adds each callee that it did to `inlined`.
 pub(super) fn run(builder: &mut Builder, context: &dyn Context, inlined: &mut Vec<Symbol>) -> bool {
     let mut changed = false;
-    for block in reverse_postorder(builder) {
+    let order = reverse_postorder(builder);
+    for (&block, in_loop) in order.iter().zip(within_loops(builder, &order)) {
         let data = &builder.blocks[block];
         if !data.insts.iter().any(|&inst| matches!(builder.op(inst), Op::Call(_))) {
             continue;
@@ -89,10 +124,14 @@ pub(super) fn run(builder: &mut Builder, context: &dyn Context, inlined: &mut Ve
         let end = data.pos;
         let terminator =
             std::mem::replace(&mut builder.blocks[block].terminator, Terminator::Unreachable);
-        let cold = terminator == Terminator::Unreachable && block != builder.entry();
+        let frequency = match terminator {
+            Terminator::Unreachable if block != builder.entry() => Frequency::BeforePanic,
+            _ if in_loop => Frequency::InLoop,
+            _ => Frequency::Once,
+        };
         for inst in builder.rewrite(block) {
             if let Op::Call(call) = builder.op(inst)
-                && let Some(callee) = choose(builder, call, cold, context)
+                && let Some(callee) = choose(builder, call, frequency, context)
             {
                 let Call { args, results, .. } = (**call).clone();
                 builder.pos = builder.values[inst].pos;
@@ -112,7 +151,7 @@ pub(super) fn run(builder: &mut Builder, context: &dyn Context, inlined: &mut Ve
 fn choose<'a>(
     caller: &Builder,
     call: &Call,
-    cold: bool,
+    frequency: Frequency,
     context: &'a dyn Context,
 ) -> Option<&'a Function> {
     let Callee::Direct(symbol) = call.callee else { return None };
@@ -123,7 +162,14 @@ fn choose<'a>(
         return None;
     }
     let mut limit = call_cost(call);
-    if !cold && caller.values.len() < MAX_CALLER_VALUES {
+    let may_grow = match frequency {
+        Frequency::BeforePanic => false,
+        Frequency::Once => {
+            context.consumer() == Consumer::Optimizing || !only_saves_a_call(caller, call, flags)
+        }
+        Frequency::InLoop => true,
+    };
+    if may_grow && caller.values.len() < MAX_CALLER_VALUES {
         limit = limit.saturating_add(allowance(caller, call, flags, summary, context.consumer()));
     }
     // A cast of a function pointer, or a C declaration, can give a call another signature.
