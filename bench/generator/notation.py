@@ -25,7 +25,7 @@ def to_rust(text: str) -> str:
     """The only square brackets inside a closure of the notation are those of other closures."""
     replaced = 1
     while replaced:
-        text, replaced = re.subn(r"\[([\w:, ]+) -> ([^\[\]]+)\]", r"|\1| \2", text)
+        text, replaced = re.subn(r"\[([\w:, ]+) ->\s+([^\[\]]+)\]", r"|\1| \2", text)
     text = re.sub(r"\bTree(Map|Set)\b", r"BTree\1", text)
     text = re.sub(r"\bfun\b", "fn", text)
     text = re.sub(r"\bVector\b", "Vec", text)
