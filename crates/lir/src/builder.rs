@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use riddle_base::memory::fitted;
 use riddle_base::{Site, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -70,7 +71,13 @@ impl Builder {
 
     pub fn finish(mut self) -> Function {
         self.apply_replacements();
-        self.function
+        let Function { values, blocks, positions, .. } = self.function;
+        Function {
+            values: fitted(values),
+            blocks: fitted(blocks),
+            positions: fitted(positions),
+            ..self.function
+        }
     }
 
     pub fn params(&self) -> Values {

@@ -2,7 +2,6 @@
 
 use std::ops::{Deref, DerefMut};
 
-use riddle_base::memory::fitted;
 use riddle_base::{Db, Site, Symbol};
 use riddle_diagnostics::Diagnostic;
 use riddle_hir::{LangItem, lang_item};
@@ -76,13 +75,7 @@ impl<'a> Emitter<'a> {
     pub fn finish(mut self) -> Function {
         self.needs.locations.extend(self.locations);
         self.variables.finish(&mut self.builder);
-        let function = self.builder.finish();
-        Function {
-            values: fitted(function.values),
-            blocks: fitted(function.blocks),
-            positions: fitted(function.positions),
-            ..function
-        }
+        self.builder.finish()
     }
 
     pub fn repr(&mut self, ty: Ty) -> &'a Repr {

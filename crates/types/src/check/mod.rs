@@ -94,7 +94,7 @@ impl Checker<'_> {
     }
 
     fn prove(&self, predicate: Predicate, cause: Cause) -> Result<(), Box<SolveError>> {
-        crate::check(self.db, self.env, Obligation { predicate, cause }).map_err(Box::new)
+        crate::check(self.db, self.env, Obligation { predicate, cause })
     }
 
     /// Reports it unless `predicate` holds, and returns whether it does.

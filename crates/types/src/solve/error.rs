@@ -118,9 +118,9 @@ impl Failure {
         }
     }
 
-    pub fn at(mut self: Box<Self>, root: Obligation, vars: &Vars) -> SolveError {
+    pub fn at(mut self, root: Obligation, vars: &Vars) -> SolveError {
         self.map_types(&mut |ty| vars.resolve(ty));
-        let Failure { leaf, mut path, kind, is_fatal } = *self;
+        let Failure { leaf, mut path, kind, is_fatal } = self;
         path.reverse();
         let root = Obligation { predicate: vars.resolve(root.predicate), ..root };
         SolveError { root, leaf: if is_fatal { root.predicate } else { leaf }, path, kind }

@@ -318,14 +318,14 @@ pub fn normalize<T: Fold>(db: &dyn Db, env: ParamEnv, value: T) -> T {
 }
 
 /// Proves `obligation` with the hooks, or says why not. For late obligations and item checks.
-pub fn check(db: &dyn Db, env: ParamEnv, obligation: Obligation) -> Result<(), SolveError> {
+pub fn check(db: &dyn Db, env: ParamEnv, obligation: Obligation) -> Result<(), Box<SolveError>> {
     let mut solver = Solver::new(db, Scope { env, from: None, defers: false });
     let mut goals = Vec::new();
     let predicate = solver.normalize_into(obligation.predicate, &mut goals);
     goals.push(predicate);
     match solver.prove_all(goals) {
         Ok(_) => Ok(()),
-        Err(failure) => Err(failure.at(obligation, &solver.vars)),
+        Err(failure) => Err(Box::new(failure.at(obligation, &solver.vars))),
     }
 }
 
