@@ -26,8 +26,7 @@ pub fn print_annotated(db: &dyn Db, package: Package, annotate: Annotate<'_>) ->
         def.parent().is_some_and(|parent| matches!(parent.kind(), DefKind::Trait | DefKind::Impl))
     };
     let items = package_items(db, package).iter().filter(|&&def| !is_member(def));
-    let texts: Vec<_> =
-        items.filter_map(|&def| Printer { db, body: None, annotate }.item(def)).collect();
+    let texts: Vec<_> = items.filter_map(|&def| Printer { db, annotate }.item(def)).collect();
     texts.iter().map(|text| format!("{text}\n")).collect::<Vec<_>>().join("\n")
 }
 
