@@ -86,7 +86,8 @@ pub fn late_errors(db: &dyn Db, owner: DefId) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let env = types::param_env(db, owner);
-    let failed = inference.late.iter().filter_map(|&late| types::check(db, env, late).err());
+    let failed =
+        inference.late.iter().filter_map(|&late| Some(*types::check(db, env, late).err()?));
     let mut errors: Vec<_> = failed.collect();
     let mut places = FxHashSet::default();
     errors.retain(|error| places.insert(error.root.cause.span));
