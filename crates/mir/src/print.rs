@@ -209,7 +209,7 @@ impl Printer<'_> {
                     .map(|it| format!("{}: {}", Const { ty, kind: ConstKind::Int(it.0) }, it.1));
                 format!("switch {value} [{}]", list(cases.chain([format!("else: {otherwise}")])))
             }
-            TerminatorKind::SwitchVariant { place, cases, otherwise } => {
+            TerminatorKind::SwitchVariant { place, cases, otherwise, .. } => {
                 let ty = place.ty(self.body);
                 let cases =
                     cases.iter().map(|it| format!("{}: {}", self.variant_name(ty, it.0), it.1));

@@ -224,10 +224,12 @@ pub enum TerminatorKind {
         otherwise: Block,
     },
     /// On the index of an enum's variant. With no `otherwise`, no other variant can occur.
+    /// With `is_drop` it only picks what to drop of a partly moved value, and so uses no loan.
     SwitchVariant {
         place: Place,
         cases: Box<[(u32, Block)]>,
         otherwise: Option<Block>,
+        is_drop: bool,
     },
     /// Returns [`Local::RESULT`], which is never left unassigned unless its type is `()`.
     Return,

@@ -141,7 +141,12 @@ impl Shim<'_> {
         let otherwise = (cases.len() < count as usize).then_some(end);
         self.builder.terminate(match cases.is_empty() {
             true => TerminatorKind::Goto(end),
-            false => TerminatorKind::SwitchVariant { place, cases: cases.into(), otherwise },
+            false => TerminatorKind::SwitchVariant {
+                place,
+                cases: cases.into(),
+                otherwise,
+                is_drop: false,
+            },
         });
         self.builder.block = end;
     }

@@ -110,7 +110,10 @@ impl Collector<'_, '_> {
                 }
                 point += 2;
             }
-            block.terminator.visit_places(|place, access| self.access(place, access, point));
+            if !matches!(block.terminator.kind, TerminatorKind::SwitchVariant { is_drop: true, .. })
+            {
+                block.terminator.visit_places(|place, access| self.access(place, access, point));
+            }
             if block.terminator.kind == TerminatorKind::Return {
                 self.uses.push((Local::RESULT.index(), point));
                 body.parameters().for_each(|parameter| self.end_storage(parameter, point + 1));

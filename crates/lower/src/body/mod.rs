@@ -180,7 +180,7 @@ impl Lowerer<'_> {
             TerminatorKind::Switch { value, ref cases, otherwise } => {
                 self.choose(value, cases, otherwise)
             }
-            TerminatorKind::SwitchVariant { place, ref cases, otherwise } => {
+            TerminatorKind::SwitchVariant { place, ref cases, otherwise, .. } => {
                 let place = self.place(place);
                 let mut targets = vec![otherwise; place.repr.layout.variants.len()];
                 cases.iter().for_each(|&(variant, block)| targets[variant as usize] = Some(block));

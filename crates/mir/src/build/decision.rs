@@ -262,6 +262,7 @@ impl Builder<'_> {
                 cases: cases.iter().map(|&(variant, block)| (variant as u32, block)).collect(),
                 otherwise: (cases.len() < hir::adt(self.db, def).variants.len())
                     .then_some(fallback),
+                is_drop: false,
             },
             TyKind::Bool => {
                 let target =

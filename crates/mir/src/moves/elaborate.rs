@@ -273,7 +273,12 @@ impl Writer<'_> {
                         .map(|case| (case.0, self.branch(&case.1, kind, end)))
                         .collect();
                     let otherwise = Some(self.branch(otherwise, kind, end));
-                    self.out.terminate(TerminatorKind::SwitchVariant { place, cases, otherwise });
+                    self.out.terminate(TerminatorKind::SwitchVariant {
+                        place,
+                        cases,
+                        otherwise,
+                        is_drop: true,
+                    });
                     self.out.block = end;
                 }
             }

@@ -194,7 +194,7 @@ impl Collector<'_> {
             }
             self.point = Point { block, index: data.statements.len() };
             data.terminator.visit_places(|place, access| self.access(place, access));
-            if let TerminatorKind::SwitchVariant { place, ref cases, otherwise } =
+            if let TerminatorKind::SwitchVariant { place, ref cases, otherwise, .. } =
                 data.terminator.kind
                 && let Lookup::Exact(id) = self.paths.lookup(place)
                 && !self.paths[id].children.is_empty()
