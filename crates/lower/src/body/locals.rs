@@ -4,6 +4,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use riddle_borrow::Promotion;
 use riddle_lir::{HeapObject, Op, Terminator, Type, Value, Variable, too_many_variables};
 use riddle_mir::{Access, Body, BorrowKind, Local, LocalKind, ProjectionKind};
+use riddle_types::{ParamEnv, needs_drop};
 
 use super::call::returns_in_memory;
 use super::{Lowerer, Operand, Place, Storage};
@@ -131,6 +132,11 @@ impl<'a> Lowerer<'a> {
             let (object, block) =
                 (self.value(Op::HeapAlloc(Box::new(object)), Type::Ptr), self.block);
             self.variables.write(block, pointer, object);
+            // Only the collector can free the buffers that it owns, and the collector runs only
+            // once something has been promoted. So this allocation must not be optimised away.
+            if needs_drop(self.db, ParamEnv::CONCRETE, repr.ty) {
+                self.value(Op::BlackBox(object), Type::Ptr);
+            }
         }
     }
 
