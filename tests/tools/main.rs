@@ -8,6 +8,7 @@ mod documentation;
 mod hostile_input;
 mod large_programs;
 mod manifests;
+mod optimiser;
 mod resolved_code;
 mod sandbox;
 mod stages;
