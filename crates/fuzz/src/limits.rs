@@ -231,10 +231,10 @@ const EXTREME: &[Shape] = &[
         ))
     }),
     ("match that is hard to check", 600, |n| {
-        let cell = |row: usize, column| {
+        let cell = |row: usize, column: usize| {
             if (row * 7 + column * column) % 11 > 1 {
                 "_,"
-            } else if (row + column) % 2 == 0 {
+            } else if (row + column).is_multiple_of(2) {
                 "true,"
             } else {
                 "false,"

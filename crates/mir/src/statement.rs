@@ -238,7 +238,8 @@ pub enum TerminatorKind {
 
 impl Terminator {
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = Block> + '_ {
-        let (mut values, mut variants): (&[(u128, Block)], &[(u32, Block)]) = (&[], &[]);
+        let mut values: &[(u128, Block)] = &[];
+        let mut variants: &[(u32, Block)] = &[];
         let rest = match &self.kind {
             TerminatorKind::Goto(target) => [Some(*target), None],
             TerminatorKind::If { then, otherwise, .. } => [Some(*then), Some(*otherwise)],

@@ -176,11 +176,7 @@ impl Writer {
     }
 
     fn cast(&mut self, to: &Type, depth: usize) -> String {
-        let from = if self.chance(30) {
-            Type::Float(*pick(&mut self.random, &["f32", "f64"]))
-        } else {
-            Type::Int(self.some_int())
-        };
+        let from = if self.chance(30) { self.some_float() } else { Type::Int(self.some_int()) };
         format!("({} as {to})", self.expression(&from, depth))
     }
 

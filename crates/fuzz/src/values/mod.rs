@@ -98,10 +98,14 @@ impl Writer {
         *pick(&mut self.random, &Int::ALL)
     }
 
+    fn some_float(&mut self) -> Type {
+        Type::Float(if self.random.bool() { "f32" } else { "f64" })
+    }
+
     fn some_type(&mut self, depth: usize) -> Type {
         match self.random.u32(..if depth == 0 { 13 } else { 19 }) {
             0..6 => Type::Int(self.some_int()),
-            6 => Type::Float(*pick(&mut self.random, &["f32", "f64"])),
+            6 => self.some_float(),
             7 => Type::Bool,
             8 => pick(&mut self.random, &[Type::Char, Type::Str, Type::Bool]).clone(),
             9..13 => self.random.choice(&self.declared).cloned().unwrap_or(Type::Bool),
