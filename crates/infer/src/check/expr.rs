@@ -12,7 +12,7 @@ use super::report::Reason;
 use super::{Checker, Expect};
 use crate::validate::UNUSABLE_LENGTH;
 
-const MAX_TYPE_PARTS: u32 = 1 << 16;
+pub(super) const MAX_TYPE_PARTS: u32 = 1 << 16;
 const MAX_TYPE_DEPTH: u32 = 500;
 
 impl Checker<'_> {

@@ -317,7 +317,10 @@ impl<'a> Checker<'a> {
 
     fn lower_ty(&mut self, written: &TypeRef) -> Ty {
         let ty = self.lower(written.span, |lowering| lowering.ty(written));
-        self.require_well_formed(ty, written.span);
+        // Aliases can spell a type that is too large to walk.
+        if ty.node_count() <= expr::MAX_TYPE_PARTS {
+            self.require_well_formed(ty, written.span);
+        }
         ty
     }
 
