@@ -28,7 +28,7 @@ pub struct Checked<'db> {
     pub packages: Vec<Package>,
     /// In source order.
     pub diagnostics: Vec<Diagnostic>,
-    /// `None` if a source could not be read.
+    /// `None` if a source could not be read, or is past a limit.
     pub analysis: Option<riddle_borrow::Analysis<'db>>,
     pub(crate) findings: Findings,
 }
@@ -66,14 +66,21 @@ pub(crate) fn check_against<'db>(
     earlier: &Earlier<'_>,
 ) -> Checked<'db> {
     let (diagnostics, mut findings) = (unreadable_roots(db, packages), Findings::default());
+    let refused = |diagnostics| {
+        let findings = Findings::default();
+        Checked { db, packages: packages.to_vec(), diagnostics, analysis: None, findings }
+    };
     if !diagnostics.is_empty() {
-        return Checked { db, packages: packages.to_vec(), diagnostics, analysis: None, findings };
+        return refused(diagnostics);
     }
     let items = pass("parse", || {
         riddle_hir::preload(db, &[packages, &[crate::std_package(db)]].concat());
         par_map(db, packages, |db, &package| riddle_hir::package_items(db, package).to_vec())
             .concat()
     });
+    if let Some(error) = riddle_types::check_nesting(db, &items) {
+        return refused(vec![error]);
+    }
     findings.in_items = check_items(db, &items);
     findings.in_packages = check_packages(db, packages);
     // After a fault of the compiler's own, another would only hide what has been found.

@@ -250,9 +250,6 @@ const EXTREME: &[Shape] = &[
     }),
 ];
 
-/// The extreme programs on which the compiler still fails. `docs/guarantees.md` lists them.
-const KNOWN_FAULTS: &[&str] = &["struct chain"];
-
 /// Programs that must end with status 101 and a message that holds these words.
 const FATAL: &[(&str, &str, &str)] = &[
     (
@@ -294,10 +291,7 @@ pub fn limits(tools: &Tools, scale: Scale, filter: &str) -> io::Result<Report> {
         }
         record(&format!("{name} ({})", sized(size)), (time, fault));
     }
-    let is_tried = |name: &str| {
-        name.contains(filter) && (scale == Scale::Full || !KNOWN_FAULTS.contains(&name))
-    };
-    for &(name, size, program) in EXTREME.iter().filter(|it| is_tried(it.0)) {
+    for &(name, size, program) in EXTREME.iter().filter(|it| it.0.contains(filter)) {
         let (time, outcome) = build(tools, &program(sized(size)))?;
         record(name, (time, outcome.fault()));
     }

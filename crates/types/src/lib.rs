@@ -15,6 +15,7 @@ mod hooks;
 mod impls;
 mod item;
 mod lower;
+mod nesting;
 mod number;
 mod predicate;
 mod properties;
@@ -36,6 +37,7 @@ pub use item::{
     variant_def, why_not_dispatchable,
 };
 pub use lower::TyLowering;
+pub use nesting::{AdtGraph, adts_named_by, check_nesting};
 pub use number::{FloatTy, IntTy};
 pub use predicate::{Bound, ParamEnv, Predicate, TraitRef};
 pub use properties::{

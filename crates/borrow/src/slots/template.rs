@@ -4,12 +4,11 @@
 
 use std::iter::repeat_n;
 
-use indexmap::IndexSet;
-use riddle_base::graph::components;
 use riddle_base::intern::Interner;
 use riddle_base::{Db, DefId, query};
-use riddle_types::{Fold, Ty, TyKind, adt_def};
-use rustc_hash::FxBuildHasher;
+use riddle_hir::{declaring_source, file_source};
+use riddle_types::{AdtGraph, Fold, Ty, TyKind, adt_def, adts_named_by};
+use rustc_hash::FxHashMap;
 
 use super::own_slots;
 
@@ -46,38 +45,29 @@ fn order(def: DefId) -> u64 {
     def.stable_hash()
 }
 
-/// The types of this package that the fields of `def` name.
-#[query]
-fn mentions(db: &dyn Db, def: DefId) -> Vec<DefId> {
-    let mut found = IndexSet::<DefId, FxBuildHasher>::default();
-    for field in adt_def(db, def).variants.iter().flat_map(|variant| &variant.fields) {
-        field.ty.any(&mut |ty| {
-            found.extend(ty.as_adt().map(|(other, _)| other));
-            false
-        });
-    }
-    found.into_iter().filter(|other| other.package_root() == def.package_root()).collect()
-}
-
 static GROUPS: Interner<[DefId]> = Interner::new();
 
-/// The types that `root` reaches and that reach it, sorted by [`order`].
+/// The types that `def` leads to and that lead to it, sorted by [`order`].
 #[query(copy)]
-fn group_of(db: &dyn Db, root: DefId) -> &'static [DefId] {
-    let mut reached = IndexSet::<DefId, FxBuildHasher>::from_iter([root]);
-    let mut edges: Vec<Vec<usize>> = Vec::new();
-    while let Some(&def) = reached.get_index(edges.len()) {
-        edges.push(mentions(db, def).iter().map(|&other| reached.insert_full(other).0).collect());
-    }
-    let found = components(edges.len(), [0], |node| edges[node].iter().copied());
-    let mut group: Vec<DefId> = found[found.len() - 1].iter().map(|&node| reached[node]).collect();
-    group.sort_by_key(|&def| order(def));
-    GROUPS.intern_slice(&group)
+fn group_of(db: &dyn Db, def: DefId) -> &'static [DefId] {
+    groups_in_file(db, declaring_source(db, def).module())[&def]
+}
+
+/// Found for a whole file at once, so that a long chain of types is walked once.
+#[query]
+fn groups_in_file(db: &dyn Db, module: DefId) -> FxHashMap<DefId, &'static [DefId]> {
+    let graph = AdtGraph::new(db, file_source(db, module).items());
+    let groups = graph.groups.iter().map(|members| {
+        let mut group: Vec<DefId> = members.iter().map(|&member| graph.defs[member]).collect();
+        group.sort_by_key(|&def| order(def));
+        GROUPS.intern_slice(&group)
+    });
+    groups.flat_map(|group| group.iter().map(move |&def| (def, group))).collect()
 }
 
 #[query]
 fn group_templates(db: &dyn Db, group: &'static [DefId]) -> Vec<Template> {
-    let recursive = group.len() > 1 || mentions(db, group[0]).contains(&group[0]);
+    let recursive = group.len() > 1 || adts_named_by(db, group[0]).contains(&group[0]);
     let mut builder = Builder { db, group, recursive, depths: Vec::new(), projections: Vec::new() };
     let mut templates: Vec<Template> = group.iter().map(|&def| builder.template(def)).collect();
     let (depths, positions) = merge_deepest(&builder.depths);
