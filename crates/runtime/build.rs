@@ -9,14 +9,17 @@ const ROOTS: [&str; 3] = ["with_collector", "with_custom", "without_collector"];
 fn main() {
     println!("cargo::rerun-if-changed=native");
     println!("cargo::rerun-if-changed=src/shape.rs");
-    let out = variable("OUT_DIR");
+    let (out, target) = (variable("OUT_DIR"), variable("TARGET"));
+    if target != "x86_64-unknown-linux-gnu" {
+        return println!("cargo::error=Riddle supports only x86-64 Linux with glibc, not {target}");
+    }
     for root in ROOTS {
         // Only the object is kept, into which link-time optimisation has put the little of `core`
         // that is used. Rust's own library would add megabytes for the linker to read.
         run(Command::new(variable("RUSTC"))
             .arg(format!("native/{root}.rs"))
             .args(["--edition=2024", "--crate-type=staticlib", "--emit=obj,link"])
-            .args(["--target", &variable("TARGET"), "--out-dir", &out])
+            .args(["--target", &target, "--out-dir", &out])
             .args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort"])
             .args([
                 "-Ctarget-cpu=x86-64-v2",
