@@ -117,3 +117,13 @@ fn fmt_rewrites_only_what_parses() {
     assert_eq!(sandbox.read("messy.rid"), tidy);
     sandbox.ok("riddle fmt --check messy.rid").prints("");
 }
+
+#[test]
+fn a_wrong_lang_item_in_std_is_named() {
+    let sandbox = Sandbox::new(&[]);
+    let library = concat!(env!("CARGO_MANIFEST_DIR"), "/std");
+    assert!(sandbox.command("cp -r").args([library, "."]).status().unwrap().success());
+    let odd = sandbox.read("std/hint.rid") + "#[lang = \"no_such_item\"]\npub struct Odd;\n";
+    sandbox.write(&[("std/hint.rid", &odd)]);
+    sandbox.fails("RIDDLE_STD=std riddlec --check-std").says("error[E0053]");
+}
