@@ -33,9 +33,6 @@ pub struct Accesses {
     /// Those of `all` that do more than read.
     pub changes: Buckets<Touched>,
     pub uses: Buckets<Point>,
-    /// The uses that take a field with no references in it. They are over before the statement's
-    /// other operands are taken, so the local is live only up to their point.
-    pub brief_uses: Buckets<Point>,
     /// Where the old value stops mattering: the first point with a new one, or with none.
     pub definitions: Buckets<Point>,
     /// Where some of it gets a value.
@@ -57,7 +54,6 @@ struct Collector<'a, 'db> {
     reserved: FxHashMap<Local, (Place, Point)>,
     touched: Vec<Touched>,
     uses: Events,
-    brief_uses: Events,
     definitions: Events,
     writes: Events,
     moves: Events,
@@ -77,7 +73,6 @@ impl Accesses {
             borrowed,
             touched: Vec::new(),
             uses: Vec::new(),
-            brief_uses: Vec::new(),
             definitions: Vec::new(),
             writes: Vec::new(),
             moves: Vec::new(),
@@ -92,7 +87,6 @@ impl Accesses {
             all: Buckets::new(locals, touched.clone()),
             changes: Buckets::new(locals, touched.filter(|(_, it)| !it.touch.only_reads())),
             uses: by_local(&collector.uses),
-            brief_uses: by_local(&collector.brief_uses),
             definitions: by_local(&collector.definitions),
             writes: by_local(&collector.writes),
             moves: by_local(&collector.moves),
@@ -181,11 +175,6 @@ impl Collector<'_, '_> {
                 }
             }
             Access::FreeBox(_) if !indirect() => {}
-            Access::Copy | Access::Move
-                if !indirect() && self.flows.slots.shape(place.ty(body)).len() == 0 =>
-            {
-                self.brief_uses.push(event);
-            }
             _ => {
                 self.uses.push(event);
                 self.moves

@@ -48,17 +48,7 @@ impl<'a> Liveness<'a> {
     /// Where a use of `local`, other than a drop, may follow.
     pub fn of_local(&self, local: Local) -> &Points {
         let uses = &self.accesses.uses[local.index()];
-        self.locals[local.index()].get_or_init(|| {
-            let layout = &self.flows.layout;
-            let mut targets = uses.to_vec();
-            for &point in &self.accesses.brief_uses[local.index()] {
-                match layout.block_of(point) {
-                    block if point == layout.start(block) => targets.extend(layout.before(block)),
-                    _ => targets.push(point - 1),
-                }
-            }
-            self.leading_to(local, &targets)
-        })
+        self.locals[local.index()].get_or_init(|| self.leading_to(local, uses))
     }
 
     pub fn of_origin(&self, origin: Origin) -> &Points {
@@ -140,20 +130,18 @@ impl<'a> Liveness<'a> {
         let Holder::Local(local) = self.flows.holder(origin) else { return None };
         let is_drop = !self.of_local(local).contains(point);
         let uses = match is_drop {
-            true => [&self.accesses.drops[origin.index()], &[]],
-            false => [&self.accesses.uses, &self.accesses.brief_uses].map(|it| &it[local.index()]),
+            true => &self.accesses.drops[origin.index()],
+            false => &self.accesses.uses[local.index()],
         };
         let (layout, live) = (&self.flows.layout, self.of_origin(origin));
-        let may_use = |next: &Point| live.contains(*next) || uses[1].contains(next);
         let (mut pending, mut left) = (VecDeque::from([point]), FxHashSet::default());
         while let Some(first) = pending.pop_front() {
             let block = layout.block_of(first);
-            let here = uses.map(|uses| between(uses, first, layout.end(block), |&point| point));
-            if let Some(&found) = here.iter().filter_map(|uses| uses.first()).min() {
+            if let Some(&found) = between(uses, first, layout.end(block), |&point| point).first() {
                 return Some(LaterUse { local, span: self.flows.span_at(found), is_drop });
             }
             if left.insert(block) {
-                pending.extend(layout.after(block).filter(may_use));
+                pending.extend(layout.after(block).filter(|&next| live.contains(next)));
             }
         }
         None
