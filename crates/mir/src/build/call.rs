@@ -114,6 +114,13 @@ impl Builder<'_> {
             }
             arguments.push(Argument { value, span });
         }
+        let last_lent = match reads_first {
+            true => arguments.len(),
+            false => arguments.iter().rposition(|it| self.may_be_lent(it.value)).unwrap_or(0),
+        };
+        for argument in &mut arguments[..last_lent] {
+            argument.value = self.hold_part(argument.value, argument.span);
+        }
     }
 
     fn arguments(&mut self, args: impl IntoIterator<Item = ExprId>) -> Vec<Argument> {

@@ -2,6 +2,8 @@
 //!
 //! An operand names a variable directly unless something that is evaluated later could change it.
 //! Only then is it *held* in a temporary, which is dropped if an early exit comes before its use.
+//! The borrow analysis sees all the operands of a statement at once, so one that reads part of a
+//! variable is also held if a later one may touch what that variable borrows, as in `*r + x`.
 
 use riddle_base::{DefId, DefKind, Span};
 use riddle_hir::{self as hir, ExprId, ExprKind, Mutability, StructLiteral};
@@ -163,24 +165,46 @@ impl Builder<'_> {
         place.projections.is_empty() && (facts.is_operand || is_constant)
     }
 
+    /// Whether `operand` may be on loan, perhaps since an earlier round of a loop.
+    pub(super) fn may_be_lent(&self, operand: Operand) -> bool {
+        let facts = operand.place().map(|place| self.frame.facts[place.local]);
+        facts.is_some_and(|it| it.is_lent || !it.is_operand && self.frame.targets.len() > 1)
+    }
+
+    /// Holds `operand` if it is part of a variable, whose loans can then end before the next one.
+    pub(super) fn hold_part(&mut self, operand: Operand, span: Span) -> Operand {
+        match operand.place() {
+            Some(place) if !place.projections.is_empty() => self.hold_operand(operand, span),
+            _ => operand,
+        }
+    }
+
     /// The operands of one rvalue. `more` says that something else is evaluated after them.
     fn operands(&mut self, nodes: &[Node], more: bool) -> Vec<Operand> {
         let last_active = nodes.iter().rposition(|&node| !self.is_inert(node)).unwrap_or(0);
-        let evaluate = |(index, &node)| {
-            let operand = self.operand(node);
-            // What may be on loan gets its own statement, so that a conflict can point at it.
-            let is_lent = operand.place().is_some_and(|it| self.frame.facts[it.local].is_lent);
-            match more || index < last_active || is_lent && nodes.len() > 1 {
-                true => self.hold_operand(operand, self.span(node)),
-                false => operand,
-            }
+        let evaluate = |(index, &node)| match more || index < last_active {
+            true => self.held_operand(node),
+            false => self.operand(node),
         };
-        nodes.iter().enumerate().map(evaluate).collect()
+        let mut operands: Vec<_> = nodes.iter().enumerate().map(evaluate).collect();
+        let last_lent = operands.iter().rposition(|&it| self.may_be_lent(it)).unwrap_or(0);
+        for (index, (operand, &node)) in operands.iter_mut().zip(nodes).enumerate() {
+            // What is on loan gets its own statement, so that a conflict can point at it.
+            if nodes.len() > 1 && operand.place().is_some_and(|it| self.frame.facts[it.local].is_lent) {
+                *operand = self.hold_operand(*operand, self.span(node));
+            } else if index < last_lent {
+                *operand = self.hold_part(*operand, self.span(node));
+            }
+        }
+        operands
     }
 
     pub(super) fn operand_pair(&mut self, left: Node, right: Node) -> [Operand; 2] {
-        let left = if self.is_inert(right) { self.operand(left) } else { self.held_operand(left) };
-        [left, self.operand(right)]
+        let first = if self.is_inert(right) { self.operand(left) } else { self.held_operand(left) };
+        match self.operand(right) {
+            second if self.may_be_lent(second) => [self.hold_part(first, self.span(left)), second],
+            second => [first, second],
+        }
     }
 
     /// A value that must be assigned before anything else is evaluated.
@@ -382,11 +406,14 @@ impl Builder<'_> {
     }
 
     fn compound_assignment(&mut self, op: hir::BinaryOp, target: Node, source: Node, span: Span) {
-        let value =
+        let mut value =
             if self.is_inert(target) { self.operand(source) } else { self.held_operand(source) };
         let place = self.place(target, Intent::Change);
         self.require_mutable(place, Change::Assign, span);
         let place = self.resolve(place);
+        if self.may_be_lent(Operand::Copy(place)) {
+            value = self.hold_part(value, self.span(source));
+        }
         self.assign(place, Rvalue::Binary(binary_op(op), Operand::Copy(place), value), span);
     }
 }
