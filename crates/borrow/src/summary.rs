@@ -68,7 +68,13 @@ impl Summary {
         self.0.iter().copied()
     }
 
-    pub(crate) fn has(self, from: Origin, to: Origin) -> bool {
+    /// Whether a caller that applies this summary also gets the effect of `flow`.
+    pub(crate) fn covers(self, flow: Flow) -> bool {
+        let reaches = |from| self.has(from, flow.to) || self.has(from, Origin::STATIC);
+        reaches(flow.from) || self.flows().any(|it| it.from == flow.from && reaches(it.to))
+    }
+
+    fn has(self, from: Origin, to: Origin) -> bool {
         self.0.binary_search(&Flow { from, to }).is_ok()
     }
 }

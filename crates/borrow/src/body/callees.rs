@@ -3,9 +3,11 @@
 use indexmap::IndexSet;
 use riddle_base::{Db, Span, query};
 use riddle_mir::{Body, Call, Callee, CastKind, Rvalue, StatementKind};
-use riddle_mono::{Instance, InstanceKind, Links, Vtable};
+use riddle_mono::{Instance, InstanceKind, Links, Vtable, signature};
 use riddle_types::{Args, Fold, ParamEnv, TyKind};
 use rustc_hash::FxBuildHasher;
+
+use crate::slots::Slots;
 
 /// Something that has a summary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +53,8 @@ impl PartialEq for Callees {
     }
 }
 
-/// All that the body of `instance` calls, drops or erases, each once.
+/// All that the body of `instance` calls, drops or erases, each once, and the constants through
+/// which it might store a reference.
 #[query]
 pub fn callees(db: &dyn Db, instance: Instance) -> Callees {
     let Some(body) = riddle_mono::body(db, instance) else { return Callees::default() };
@@ -65,7 +68,11 @@ pub fn callees(db: &dyn Db, instance: Instance) -> Callees {
     });
     let erased =
         body.links.vtables.iter().map(|&(table, _)| Target::erasure(table, instance.env()));
-    Callees(called.chain(erased).collect())
+    let mut slots = Slots::new(db, instance.env());
+    let constants = body.links.instances().map(|(linked, _)| linked).filter(|&linked| {
+        linked.is_constant() && !slots.shape(signature(db, linked).result()).invariant.is_empty()
+    });
+    Callees(called.chain(erased).chain(constants.map(Target::Instance)).collect())
 }
 
 /// Each function that the body of `instance` makes a pointer to, with the pointer's signature.

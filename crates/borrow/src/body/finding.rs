@@ -80,6 +80,8 @@ pub struct Escape {
 pub enum Breach {
     /// A flow that `#[flow]` does not state.
     Contract,
+    /// What a caller stores through the result goes where `#[flow]` does not say.
+    SharedResult,
     /// A destructor keeps its `&mut self`.
     Destructor,
     /// A callback keeps a reference that `unsafe` code made.

@@ -4,8 +4,8 @@ use cranelift_entity::EntityRef;
 use riddle_base::{Db, DefKind, Span};
 use riddle_hir::{LangItem, as_lang_item};
 use riddle_mir::{
-    AggregateKind, Body, BorrowKind, Call, Callee, CastKind, ConstKind, Local, Operand, Place,
-    Projection, ProjectionKind, Rvalue, StatementKind, TerminatorKind,
+    AggregateKind, Body, BorrowKind, Call, Callee, CastKind, Const, ConstKind, Local, Operand,
+    Place, Projection, ProjectionKind, Rvalue, StatementKind, TerminatorKind,
 };
 use riddle_mono::{Instance, InstanceKind, Links, Vtable, unsized_tails};
 use riddle_types::{FnSig, Mutability, Ty, TyKind};
@@ -213,12 +213,27 @@ impl<'db> Flows<'db> {
     fn operand_origins(&mut self, operand: Operand) -> Origins {
         match operand {
             Operand::Copy(place) | Operand::Move(place) => self.place_origins(place),
-            Operand::Const(constant) => {
-                let named = matches!(constant.kind, ConstKind::Static(_) | ConstKind::Item(..));
-                let origin = if named { Origin::STATIC } else { Origin::NOWHERE };
-                Origins::from_elem(origin, self.slots.shape(constant.ty).len())
-            }
+            Operand::Const(constant) => self.constant_origins(constant),
         }
+    }
+
+    /// Each use of a constant is a value of its own, but for what points into a static.
+    fn constant_origins(&mut self, constant: Const) -> Origins {
+        let shape = self.slots.shape(constant.ty);
+        let mut origins = Origins::from_elem(Origin::NOWHERE, shape.len());
+        let (value, outer) = match constant.kind {
+            _ if shape.invariant.is_empty() => return origins,
+            ConstKind::Static(_) => return Origins::from_elem(Origin::STATIC, shape.len()),
+            ConstKind::Item(def, args) => (self.links.item(def, args), 0),
+            ConstKind::Promoted(index) => (self.instance.promoted(index), 1),
+            _ => return origins,
+        };
+        let summary = self.callees.0.get_index_of(&Target::Instance(value));
+        let flows = summary.into_iter().flat_map(|index| self.summaries[index].flows());
+        for slot in flows.filter_map(|flow| flow.from.slot()) {
+            origins[(outer + slot).min(shape.len() - 1)] = Origin::STATIC;
+        }
+        origins
     }
 
     /// Puts the value of `operand` where the origins are `to`.

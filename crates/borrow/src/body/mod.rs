@@ -17,6 +17,7 @@ use riddle_hir::{LangItem, find_lang_item};
 use riddle_mono::Instance;
 
 use crate::contract::{self, implemented_method};
+use crate::signature::RESULT;
 use crate::summary::{Flow, Origin, Summary};
 pub use callees::{Target, callees, reified};
 pub use finding::{Breach, Conflict, Escape, Holder, Hop, LaterUse, Touch, Verdict};
@@ -51,13 +52,14 @@ fn breaches(flows: &mut Flows<'_>) -> Vec<(Breach, Vec<Hop>)> {
     let promised = contract::declared(&mut flows.slots, flows.instance, &flows.signature);
     let mut found = Vec::new();
     if let Some(promised) = promised {
-        let exceeds = |flow: &Flow| {
-            let from_argument = flows.signature.arguments().iter().any(|s| s.origin == flow.from);
-            let covered =
-                promised.has(flow.from, flow.to) || promised.has(flow.from, Origin::STATIC);
-            from_argument && !covered && flow.to != Origin::FOREIGN
+        let exceeds = |flow: &Flow| flow.to != Origin::FOREIGN && !promised.covers(*flow);
+        let is_result = |origin| flows.signature.at(RESULT).iter().any(|it| it.origin == origin);
+        let excess = flows.traced().filter(exceeds).min_by_key(|flow| is_result(flow.from));
+        let kind = |flow: Flow| match is_result(flow.from) {
+            true => Breach::SharedResult,
+            false => Breach::Contract,
         };
-        found.extend(flows.traced().find(exceeds).map(|flow| (Breach::Contract, flow)));
+        found.extend(excess.map(|flow| (kind(flow), flow)));
     } else if is_destructor(flows.slots.db, flows.instance) {
         let keeps_self =
             |flow: &Flow| flow.from == Origin::of_slot(0) && flow.to != Origin::FOREIGN;

@@ -6,7 +6,7 @@ mod dynamic;
 mod partial;
 mod solve;
 
-use riddle_base::{Db, DefId, Package, PackageKind, par_map};
+use riddle_base::{Db, DefId, DefKind, Package, PackageKind, par_map};
 use riddle_hir::{anon_consts, has_body, package_items};
 use riddle_mir::{Local, Place, ProjectionKind};
 use riddle_mono::{Instance, InstanceGraph, InstanceKind, identity, partial_graph};
@@ -40,6 +40,7 @@ pub enum Fate {
     /// Only C may keep the reference, and the value cannot be promoted.
     Stays,
     NoCollector,
+    AtCompileTime,
     NotCollectable(Obstacle),
 }
 
@@ -119,15 +120,23 @@ fn bodies_of(db: &dyn Db, item: DefId) -> Vec<Instance> {
 }
 
 /// Whether the loans of `instance` need checking. Those of `std` depend on the program only where
-/// it is generic, and the storage of a constant never ends.
+/// it is generic, and a constant expression in a function has none.
 fn is_checked(db: &dyn Db, instance: Instance, is_root: bool) -> bool {
     let in_std = |def| db.package_of(def).kind(db) == PackageKind::Std;
     let varies = match instance.kind() {
         InstanceKind::Item(def) => !instance.args().is_empty() || !in_std(def),
+        InstanceKind::Promoted(def, _) => def.kind() != DefKind::Function && !in_std(def),
         InstanceKind::CallAdapter(_) => true,
         _ => false,
     };
-    !instance.is_constant() && (is_root || varies && instance.is_concrete())
+    is_root || varies && instance.is_concrete()
+}
+
+/// Whether the compiler may have to run `instance` itself.
+fn may_run_at_compile_time(db: &dyn Db, instance: Instance) -> bool {
+    let is_const_fun =
+        |def: DefId| def.kind() == DefKind::Function && riddle_hir::function(db, def).is_const;
+    instance.is_constant() || instance.def().is_some_and(is_const_fun)
 }
 
 impl Analysis<'_> {
@@ -139,12 +148,12 @@ impl Analysis<'_> {
     pub(crate) fn fate(&self, db: &dyn Db, instance: Instance, escape: &Escape) -> Fate {
         let body = riddle_mono::body(db, instance).expect("only a body has findings").mir;
         let obstacle = || self.coercions.obstacle(db, instance.env(), escape.owner.ty(body));
-        match (self.options.gc.then(obstacle), escape.end) {
-            (Some(None), _) => Fate::Promoted,
-            (_, None) => Fate::Stays,
-            (Some(Some(obstacle)), _) => Fate::NotCollectable(obstacle),
-            (None, _) => Fate::NoCollector,
-        }
+        let refusal = match self.options.gc {
+            _ if may_run_at_compile_time(db, instance) => Some(Fate::AtCompileTime),
+            true => obstacle().map(Fate::NotCollectable),
+            false => Some(Fate::NoCollector),
+        };
+        refusal.map_or(Fate::Promoted, |fate| if escape.end.is_some() { fate } else { Fate::Stays })
     }
 
     fn promote(&self, db: &dyn Db, instance: Instance, verdict: &Verdict) -> Vec<Promotion> {

@@ -39,8 +39,7 @@ pub struct Solution {
 /// The summary of `instance`, if it does not take a look at the body.
 #[query(copy)]
 fn fixed_summary(db: &dyn Db, instance: Instance) -> Option<Summary> {
-    if instance.is_constant() || riddle_mono::body(db, instance).is_none() && !is_declared(instance)
-    {
+    if riddle_mono::body(db, instance).is_none() && !is_declared(instance) {
         return Some(Summary::default());
     }
     let mut slots = Slots::new(db, instance.env());

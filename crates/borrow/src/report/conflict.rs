@@ -89,11 +89,16 @@ pub fn breach(subject: Subject<'_>, breach: Breach, hops: &[Hop]) -> Diagnostic 
                 format!("`{}` passes on a reference that its `#[flow]` does not allow", def.name());
             let error =
                 Diagnostic::error(311, message).primary(at, "the reference is passed on here");
-            let owner = contract_owner(subject.db, def).unwrap_or(def);
-            let contract = attrs(subject.db, owner).flow.as_ref().map(|it| it.span.within(owner));
-            let error =
-                contract.into_iter().fold(error, |it, at| it.note_at(at, "this is the contract"));
-            error.help("add the flow to the contract, or keep an owned copy")
+            show_contract(subject, error)
+                .help("add the flow to the contract, or keep an owned copy")
+        }
+        Breach::SharedResult => {
+            let message =
+                format!("the result of `{}` shares more than its `#[flow]` says", def.name());
+            let error = Diagnostic::error(311, message)
+                .primary(at, "a reference that is stored in the result can be reached from here");
+            show_contract(subject, error)
+                .help("state where the result comes from, or remove the contract")
         }
         Breach::Destructor => {
             Diagnostic::error(311, "a destructor cannot keep a reference to `self`")
@@ -107,4 +112,10 @@ pub fn breach(subject: Subject<'_>, breach: Breach, hops: &[Hop]) -> Diagnostic 
         }
     };
     subject.explain_calls(diagnostic, hops)
+}
+
+fn show_contract(subject: Subject<'_>, error: Diagnostic) -> Diagnostic {
+    let owner = contract_owner(subject.db, subject.body.def).unwrap_or(subject.body.def);
+    let contract = attrs(subject.db, owner).flow.as_ref().map(|it| it.span.within(owner));
+    contract.into_iter().fold(error, |it, at| it.note_at(at, "this is the contract"))
 }

@@ -33,6 +33,7 @@ impl Reporter<'_> {
             }
             Fate::NoCollector if has_source => self.say(no_collector(subject, escape)),
             Fate::NoCollector => self.say_at_calls(subject, 310, &no_collector(subject, escape)),
+            Fate::AtCompileTime => self.say(at_compile_time(subject, escape)),
             Fate::NotCollectable(obstacle) => {
                 let error = not_collectable(subject, escape, &obstacle);
                 let same = general.and_then(|it| {
@@ -137,6 +138,14 @@ fn outlives(subject: Subject<'_>, escape: &Escape, code: u16, reason: &str) -> D
 fn no_collector(subject: Subject<'_>, escape: &Escape) -> Diagnostic {
     outlives(subject, escape, 310, "and there is no collector to keep it")
         .help(way_out(subject, escape))
+}
+
+fn at_compile_time(subject: Subject<'_>, escape: &Escape) -> Diagnostic {
+    let help = match subject.instance.is_constant() {
+        true => "give the value a `const` of its own",
+        false => "return the value itself, or take `const` off the function",
+    };
+    outlives(subject, escape, 310, "and there is no collector at compile time").help(help)
 }
 
 fn not_collectable(subject: Subject<'_>, escape: &Escape, obstacle: &Obstacle) -> Diagnostic {

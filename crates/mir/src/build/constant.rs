@@ -1,11 +1,13 @@
 //! Literals, named constants, and the borrowed constant expressions that live in static memory.
 
 use riddle_base::{DefKind, Span};
+use riddle_diagnostics::Diagnostic;
 use riddle_hir::{self as hir, BinaryOp, ExprId, ExprKind, LangItem, Literal, Path, Res};
 use riddle_infer::{Adjust, Constant};
 use riddle_types::{self as types, Ty, TyKind};
 use rustc_hash::FxHashSet;
 
+use super::place::Intent;
 use super::scope::Extent;
 use super::{Builder, Node};
 use crate::{AggregateKind, BodyBuilder, ConstKind, Local, Operand, Rvalue, TerminatorKind};
@@ -63,7 +65,30 @@ impl Builder<'_> {
     /// Whether a shared borrow of the value `node` can point to static memory.
     pub(super) fn lives_in_static_memory(&mut self, node: Node) -> bool {
         let is_part_of_item = matches!(self.extended.get(&node.id), Some(Extent::Static));
-        self.is_constant(node) || is_part_of_item && !self.uses_outer_variable(node.id)
+        self.is_constant(node)
+            || is_part_of_item
+                && !self.is_mutable_static()
+                && self.is_frozen(self.ty(node), &mut FxHashSet::default())
+                && !self.uses_outer_variable(node.id)
+    }
+
+    fn is_mutable_static(&self) -> bool {
+        self.owner.kind() == DefKind::Static && hir::static_data(self.db, self.owner).is_mut
+    }
+
+    /// A temporary that the item's value points to is in read-only memory, and all uses share it.
+    pub(super) fn require_unchanging(&mut self, node: Node, intent: Intent) {
+        let reason = match intent {
+            _ if self.is_mutable_static() => return,
+            Intent::Change => "this is borrowed mutably",
+            _ if self.is_frozen(self.ty(node), &mut FxHashSet::default()) => return,
+            _ => "this may hold a cell, a lock or an atomic",
+        };
+        let message = "a constant or static cannot point to a temporary value that can change";
+        let error = Diagnostic::error(60, message)
+            .primary(self.site(self.span(node)), reason)
+            .help("give the value a `static` of its own");
+        self.report(error);
     }
 
     fn uses_outer_variable(&self, expr: ExprId) -> bool {
@@ -187,7 +212,12 @@ impl Builder<'_> {
         match ty.kind() {
             TyKind::Array(element, _) => self.is_frozen(element, seen),
             TyKind::Tuple(parts) => parts.iter().all(|&part| self.is_frozen(part, seen)),
-            TyKind::Adt(def, _) if self.is_plain_data(ty) => {
+            TyKind::Closure(..) => types::field_types(self.db, self.env, ty, 0)
+                .iter()
+                .all(|&it| self.is_frozen(it, seen)),
+            TyKind::Adt(def, _)
+                if hir::as_lang_item(self.db, def) != Some(LangItem::UnsafeCell) =>
+            {
                 (0..hir::adt(self.db, def).variants.len())
                     .flat_map(|variant| types::field_types(self.db, self.env, ty, variant))
                     .all(|&field| self.is_frozen(field, seen))

@@ -190,7 +190,9 @@ impl Builder<'_> {
         let last_lent = operands.iter().rposition(|&it| self.may_be_lent(it)).unwrap_or(0);
         for (index, (operand, &node)) in operands.iter_mut().zip(nodes).enumerate() {
             // What is on loan gets its own statement, so that a conflict can point at it.
-            if nodes.len() > 1 && operand.place().is_some_and(|it| self.frame.facts[it.local].is_lent) {
+            if nodes.len() > 1
+                && operand.place().is_some_and(|it| self.frame.facts[it.local].is_lent)
+            {
                 *operand = self.hold_operand(*operand, self.span(node));
             } else if index < last_lent {
                 *operand = self.hold_part(*operand, self.span(node));

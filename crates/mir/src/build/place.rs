@@ -330,7 +330,13 @@ impl Builder<'_> {
         let local = self.temporary(ty, span);
         let scope = match extent {
             Some(Extent::Scope(scope)) => scope,
-            _ => self.innermost_scope(),
+            None => self.innermost_scope(),
+            // It is part of the item's value, so it never ends.
+            Some(Extent::Static) => {
+                self.require_unchanging(node, intent);
+                self.store(local.into(), node);
+                return local.into();
+            }
         };
         // The one `let` may extend temporaries in several branches.
         self.frame.facts[local].may_be_unassigned = extent.is_some() && self.needs_drop(ty);
