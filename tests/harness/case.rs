@@ -55,7 +55,8 @@ impl Case {
         if self.has("profiles") {
             self.words("profiles")
         } else if self.stdout.is_some() || self.has("run") || self.has("exit") {
-            vec!["debug".to_owned(), "release".to_owned()]
+            // Most of a test runs once, and a release build gives none of that to the C compiler.
+            ["debug", "release", "release-c"].map(str::to_owned).into()
         } else {
             Vec::new()
         }

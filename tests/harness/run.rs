@@ -15,6 +15,7 @@ pub fn run(case: &Case, profile: &str) -> Result<(), Failed> {
     let flags: &[&str] = match profile {
         "debug" => &[],
         "release" => &["-O"],
+        "release-c" => &["-O", "--backend", "c"],
         backend => &["--backend", backend],
     };
     let mut compiler = case.compiler(&scratch)?;

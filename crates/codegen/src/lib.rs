@@ -4,7 +4,8 @@
 //! - A backend takes one legal [`riddle_lir::Unit`] and decides nothing about the language. Layout
 //!   and calling conventions are already explicit, and `heap` makes allocation so for them all.
 //! - The output depends on the unit and the [`Options`] alone, and is position-independent.
-//! - All units of a program go through the same backend.
+//! - All units of a program go through the same backend, but that Cranelift may take the rare
+//!   units of a program that is otherwise C.
 
 pub mod c;
 pub mod cranelift;

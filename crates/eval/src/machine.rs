@@ -216,7 +216,7 @@ impl Machine<'_, '_> {
             Op::PanicIf(condition, ref call) if self.get(frame, condition).bits != 0 => {
                 return self.call(frame, call);
             }
-            Op::PanicIf(..) | Op::Assume(_) | Op::Cold | Op::Fence => {}
+            Op::PanicIf(..) | Op::Assume(_) | Op::Cold | Op::Pair | Op::Fence => {}
             _ => frame.values[inst.index()] = self.compute(frame, function, inst)?,
         }
         Ok(None)

@@ -104,6 +104,12 @@ impl Builder {
         param
     }
 
+    /// A new block with parameters like those of `original`.
+    pub(crate) fn block_like(&mut self, original: Block) -> (Block, Values) {
+        let (block, params) = (self.new_block(), self.blocks[original].params.clone());
+        (block, params.iter().map(|&param| self.add_param(block, self.ty(param))).collect())
+    }
+
     /// The address of a new stack slot.
     pub fn alloca(&mut self, size: u32, align: u32) -> Value {
         let slot: Slot = self.slots.push(SlotData { size, align });
@@ -155,6 +161,15 @@ impl Builder {
 
     pub(crate) fn append(&mut self, inst: Value) {
         self.function.blocks[self.block].insts.push(inst);
+    }
+
+    /// Adds an instruction like `inst`, which is no call, with its operands renamed.
+    pub(crate) fn append_copy(&mut self, inst: Value, renamed: &FxHashMap<Value, Value>) -> Value {
+        let mut data = self.values[inst].clone();
+        data.op.for_each_operand_mut(|operand| *operand = *renamed.get(operand).unwrap_or(operand));
+        let copy = self.values.push(data);
+        self.append(copy);
+        copy
     }
 
     /// Adds an instruction that has a value, unless something simpler gives the same.

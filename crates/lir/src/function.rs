@@ -46,7 +46,7 @@ pub struct Function {
 pub struct Signature {
     pub params: Vec<Param>,
     /// Up to two results come back as a C struct of those fields would, unless one is an `I128`.
-    /// C never sees any others, so a backend returns them as it likes.
+    /// Foreign code never sees any others, so the backends of a program need only agree on them.
     pub results: Vec<Type>,
     /// A C import with `...` after `params`.
     pub variadic: bool,

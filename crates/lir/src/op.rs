@@ -178,6 +178,9 @@ pub enum Op {
     Assume(Value),
     /// Says that its block is rarely run. Not legal.
     Cold,
+    /// Says that the next two instructions are both square roots or both divisions of `F64`, and
+    /// that the second does not use the first. A backend may do them at once.
+    Pair,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -326,6 +329,7 @@ macro_rules! visit_operands {
             | Op::ThreadLocalAddr(_)
             | Op::HeapAlloc(_)
             | Op::Cold
+            | Op::Pair
             | Op::Fence => {}
             Op::Unary(_, a)
             | Op::Cast(_, a)

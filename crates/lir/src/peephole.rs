@@ -59,15 +59,21 @@ impl Function {
     }
 
     fn bound_within(&self, value: Value, depth: u32) -> u128 {
+        self.bound_from(value, |operand| match depth {
+            0 => self.ty(operand).mask(),
+            _ => self.bound_within(operand, depth - 1),
+        })
+    }
+
+    /// An upper bound on `value`, given one on each of its operands.
+    pub(crate) fn bound_from(&self, value: Value, bound: impl Fn(Value) -> u128) -> u128 {
         let ty = self.ty(value);
-        let bound = |operand| self.bound_within(operand, depth - 1);
         let found = match *self.op(value) {
             Op::Const(bits) => Some(bits.get()),
             Op::Compare(..) | Op::Overflows(..) => Some(1),
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => {
                 Some(ty.bits().into())
             }
-            _ if depth == 0 => None,
             Op::Cast(CastOp::ZeroExtend | CastOp::Truncate, a) => Some(bound(a)),
             Op::Cast(CastOp::SignExtend, a) => {
                 Some(bound(a)).filter(|&b| b <= self.ty(a).mask() >> 1)

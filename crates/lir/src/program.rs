@@ -8,7 +8,7 @@ use riddle_base::graph::{Buckets, components};
 use rustc_hash::FxHashMap;
 
 use crate::opt::{Consumer, Context, Optimized, legalize, optimize};
-use crate::{Callee, Data, DataKind, Declared, Function, FunctionFlags, Linkage, Op};
+use crate::{Callee, Data, DataKind, Declared, Function, FunctionFlags, Linkage, Op, specialize};
 
 /// Everything that the exported definitions reach.
 #[derive(Default)]
@@ -46,6 +46,8 @@ pub enum Placement {
     Fixed(u64),
     /// With its users, if they are all in one unit.
     WithUsers(u64),
+    /// With other code that hardly runs.
+    Rare(u64),
     /// Away from all code, since it changes whenever a line moves.
     Apart,
 }
@@ -144,6 +146,9 @@ impl Program {
         self.definitions = schedule.finish();
         self.remove_unused();
         let context = FlagsOnly { flags: &flags, consumer };
+        if consumer == Consumer::Optimizing {
+            specialize::run(&mut self.definitions, &context);
+        }
         let legal = |Definition { item, placement }| match item {
             Item::Function(function) => {
                 Definition { item: Item::Function(legalize(function, &context)), placement }

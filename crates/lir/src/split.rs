@@ -3,6 +3,7 @@
 //! A definition's unit comes from hashing its key, never from counting what came before it, so an
 //! edit leaves most units as they were.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -40,7 +41,7 @@ impl Program {
     pub fn split(self, unit_weight: usize) -> Vec<Unit> {
         let Program { mut definitions, imports, prebuilt } = self;
         let graph = Graph::new(&definitions);
-        let (count, owners) = assign(&definitions, &graph, unit_weight);
+        let Assignment { owners, count, first_rare } = assign(&definitions, &graph, unit_weight);
         let mut members = vec![Vec::new(); count];
         let mut shared = vec![false; definitions.len()];
         for &node in graph.components.iter().flatten() {
@@ -87,6 +88,7 @@ impl Program {
             .map(|(index, (members, declarations))| {
                 let mut unit = Unit {
                     name: format!("unit{index}"),
+                    is_rare: index >= first_rare,
                     functions: Vec::new(),
                     data: Vec::new(),
                     declarations,
@@ -103,39 +105,70 @@ impl Program {
     }
 }
 
-/// The number of units, and the unit of each definition.
-fn assign(definitions: &[Definition], graph: &Graph, unit_weight: usize) -> (usize, Vec<usize>) {
-    let mut weights: FxHashMap<u64, usize> = FxHashMap::default();
-    for definition in definitions {
-        if let Placement::Fixed(key) | Placement::WithUsers(key) = definition.placement {
-            *weights.entry(key).or_default() += definition.item.weight();
+/// A run of units that definitions are spread over by their keys.
+struct Pool {
+    units: Range<usize>,
+    weights: FxHashMap<u64, usize>,
+    unit_weight: usize,
+}
+
+impl Pool {
+    fn new(first: usize, members: impl Iterator<Item = (u64, usize)>, unit_weight: usize) -> Self {
+        let mut pool = Self { units: first..first, weights: FxHashMap::default(), unit_weight };
+        members.for_each(|(key, weight)| *pool.weights.entry(key).or_default() += weight);
+        if !pool.weights.is_empty() {
+            pool.units.end += pool.parts(pool.weights.values().sum()) as usize;
         }
+        pool
     }
-    let parts = |weight: usize| weight.div_ceil(unit_weight).next_power_of_two() as u64;
-    let count = parts(weights.values().sum());
-    let mut owners = vec![0; definitions.len()];
-    if count == 1 {
-        return (1, owners);
+
+    fn parts(&self, weight: usize) -> u64 {
+        weight.div_ceil(self.unit_weight).next_power_of_two() as u64
     }
-    let home = |key: u64, item: &Item| {
-        let part = mix(content_hash(&item.symbol())) % parts(weights[&key]);
-        (mix(key).wrapping_add(part) % count) as usize
+
+    fn home(&self, key: u64, item: &Item) -> usize {
+        let part = mix(content_hash(&item.symbol())) % self.parts(self.weights[&key]);
+        self.units.start + (mix(key).wrapping_add(part) % self.units.len() as u64) as usize
+    }
+}
+
+/// The unit of each definition.
+struct Assignment {
+    owners: Vec<usize>,
+    count: usize,
+    /// The units from here on are rare.
+    first_rare: usize,
+}
+
+fn assign(definitions: &[Definition], graph: &Graph, unit_weight: usize) -> Assignment {
+    let members = |rare: bool| {
+        definitions.iter().filter_map(move |definition| match (definition.placement, rare) {
+            (Placement::Fixed(key) | Placement::WithUsers(key), false)
+            | (Placement::Rare(key), true) => Some((key, definition.item.weight())),
+            _ => None,
+        })
     };
+    let usual = Pool::new(0, members(false), unit_weight);
+    let rare = Pool::new(usual.units.end, members(true), unit_weight);
+    let apart = if rare.units.end > 1 { rare.units.end } else { 0 };
+    let mut owners = vec![0; definitions.len()];
     // For each definition, the unit of its users so far; `Some(None)` if there are several.
     let mut users: Vec<Option<Option<usize>>> = vec![None; definitions.len()];
     for &node in graph.components.iter().rev().flatten() {
         let Definition { item, placement } = &definitions[node];
         let owner = match (*placement, users[node]) {
-            (Placement::Apart, _) => count as usize,
+            (Placement::Apart, _) => apart,
+            (Placement::Rare(key), _) => rare.home(key, item),
             (Placement::WithUsers(_), Some(Some(unit))) => unit,
-            (Placement::WithUsers(key) | Placement::Fixed(key), _) => home(key, item),
+            (Placement::WithUsers(key) | Placement::Fixed(key), _) => usual.home(key, item),
         };
         owners[node] = owner;
-        for &other in &graph.references[node] {
+        for &other in graph.references[node].iter().filter(|_| !rare.units.contains(&owner)) {
             users[other] = Some(users[other].unwrap_or(Some(owner)).filter(|&unit| unit == owner));
         }
     }
-    (count as usize + 1, owners)
+    let first_rare = if rare.units.is_empty() { usize::MAX } else { rare.units.start };
+    Assignment { owners, count: apart + 1, first_rare }
 }
 
 /// Brings the high bits of a hash down to where a remainder sees them.

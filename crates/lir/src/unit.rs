@@ -91,6 +91,8 @@ pub enum Declared {
 pub struct Unit {
     /// Unique in the program, and safe in a file name.
     pub name: String,
+    /// It holds only what [`Program::set_rare_code_aside`](crate::Program) has set aside.
+    pub is_rare: bool,
     pub functions: Vec<Arc<Function>>,
     pub data: Vec<Arc<Data>>,
     pub declarations: Vec<Declaration>,

@@ -137,7 +137,7 @@ impl<'a> Verifier<'a> {
             }
             (Op::PtrAdd(base, bytes), Some(Ptr)) => [ty(base), ty(bytes)] == [Ptr, I64],
             (Op::ThreadLocalAddr(_) | Op::HeapAlloc(_), Some(Ptr))
-            | (Op::Fence | Op::Cold, None) => true,
+            | (Op::Fence | Op::Cold | Op::Pair, None) => true,
             (Op::Load { addr, .. } | Op::VolatileLoad(addr) | Op::AtomicLoad(addr), Some(_)) => {
                 ty(addr) == Ptr
             }

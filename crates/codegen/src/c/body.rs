@@ -102,12 +102,27 @@ impl Body<'_> {
         if block != self.function.entry() {
             write!(self.out, "{}{block}:", if self.location.is_some() { ' ' } else { '\n' })?;
         }
-        for &inst in &data.insts {
-            self.start(self.function.values[inst].pos)?;
-            self.statement(inst)?;
+        let mut insts = &data.insts[..];
+        while let [inst, rest @ ..] = insts {
+            self.start(self.function.values[*inst].pos)?;
+            insts = match (self.function.op(*inst), rest) {
+                (Op::Pair, [first, second, rest @ ..]) => self.pair(*first, *second).map(|()| rest),
+                _ => self.statement(*inst).map(|()| rest),
+            }?;
         }
         self.start(data.pos)?;
         self.terminator(&data.terminator)
+    }
+
+    fn pair(&mut self, first: Value, second: Value) -> fmt::Result {
+        let mut operands = Vec::new();
+        for inst in [first, second] {
+            let op = self.function.op(inst);
+            op.for_each_operand(|operand| operands.push(self.expressions.operand(operand)));
+        }
+        let name = if operands.len() == 2 { "roots" } else { "quotients" };
+        let operands = commas(operands.iter());
+        write!(self.out, "{{ f64x2 r = {name}({operands}); {first} = r[0]; {second} = r[1]; }}")
     }
 
     fn statement(&mut self, inst: Value) -> fmt::Result {

@@ -28,6 +28,7 @@ pub const FLAGS: &[&str] = &[
     // At `-O2` GCC unrolls nothing, and vectorises only a loop that needs no test at run time.
     "-ftree-vectorize",
     "-funroll-loops",
+    "-fvariable-expansion-in-unroller",
     "--param=max-unroll-times=4",
     "--param=max-unrolled-insns=64",
     // A large frame must not step over the guard page.

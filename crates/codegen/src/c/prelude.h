@@ -64,6 +64,10 @@ HELPER u128 ctz_u128(u128 x) { return (u64)x ? ctz_u64(x) : 64 + ctz_u64(x >> 64
 #define bswap_u64 __builtin_bswap64
 HELPER u128 bswap_u128(u128 x) { return (u128)bswap_u64(x) << 64 | bswap_u64(x >> 64); }
 
+typedef f64 f64x2 __attribute__((vector_size(16)));
+HELPER f64x2 quotients(f64 a, f64 b, f64 c, f64 d) { return (f64x2){a, c} / (f64x2){b, d}; }
+HELPER f64x2 roots(f64 a, f64 b) { f64x2 r = {a, b}; __asm__("sqrtpd %0, %0" : "+x"(r)); return r; }
+
 /* Hides which function an address names, so that it may be called at another type. */
 HELPER ptr conceal(ptr address) { CONCEAL(address); return address; }
 

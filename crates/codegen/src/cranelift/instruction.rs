@@ -98,7 +98,7 @@ impl Translator<'_> {
             Op::MemSet { dst, byte, len } => self.fill(dst, byte, len),
             Op::Call(ref call) => self.call(call),
             Op::PanicIf(condition, ref call) => self.panic_if(condition, call, data.pos),
-            Op::Assume(_) => {}
+            Op::Assume(_) | Op::Pair => {}
             ref op => panic!("{op:?} is not a legal effect"),
         }
     }

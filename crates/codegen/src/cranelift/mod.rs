@@ -1,5 +1,6 @@
 //! The debug backend: LIR to Cranelift IR to an ELF object, with no other program involved.
 
+mod convention;
 mod dwarf;
 mod elf;
 mod instruction;
@@ -17,6 +18,7 @@ use riddle_lir::{Function, Unit};
 
 use crate::lines::Lines;
 use crate::{Error, Options, heap};
+use convention::Convention;
 use dwarf::DebugInfo;
 use elf::Elf;
 use symbols::Symbols;
@@ -87,6 +89,7 @@ fn listing(
 /// Compiles the functions of one unit, reusing its buffers from one to the next.
 struct Compiler {
     isa: &'static dyn TargetIsa,
+    convention: Convention,
     symbols: Symbols,
     context: Context,
     builder: FunctionBuilderContext,
@@ -96,6 +99,7 @@ impl Compiler {
     fn new(unit: &Unit, options: &Options<'_>) -> Self {
         Self {
             isa: if options.optimize { &**OPTIMIZING } else { &**QUICK },
+            convention: if unit.is_rare { Convention::C } else { Convention::Own },
             symbols: Symbols::new(unit),
             context: Context::new(),
             builder: FunctionBuilderContext::new(),
@@ -104,8 +108,8 @@ impl Compiler {
 
     fn translate(&mut self, function: &Function) -> Result<(), Error> {
         self.context.clear();
-        let target = &mut self.context.func;
-        translate::function(function, &mut self.symbols, target, &mut self.builder, self.isa)
+        let Self { symbols, context, builder, isa, convention } = self;
+        translate::function(function, symbols, &mut context.func, builder, *isa, *convention)
     }
 
     fn compile(&mut self, function: &Function, listing: bool) -> Result<CompiledCode, Error> {

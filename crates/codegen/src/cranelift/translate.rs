@@ -2,10 +2,10 @@
 
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64, Imm64};
 use cranelift_codegen::ir::{
-    self, AbiParam, BlockArg, ExtFuncData, ExternalName, GlobalValueData, InstBuilder, SourceLoc,
+    self, BlockArg, ExtFuncData, ExternalName, GlobalValueData, InstBuilder, SourceLoc,
     StackSlotData, StackSlotKind, TrapCode, types,
 };
-use cranelift_codegen::isa::{CallConv, TargetIsa};
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
@@ -16,6 +16,7 @@ use riddle_lir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::convention::{Convention, ResultArea};
 use super::symbols::Symbols;
 use crate::Error;
 
@@ -31,12 +32,16 @@ pub(super) fn function(
     target: &mut ir::Function,
     context: &mut FunctionBuilderContext,
     isa: &dyn TargetIsa,
+    convention: Convention,
 ) -> Result<(), Error> {
     let params = source.signature.params.iter().map(|param| clif_type(param.ty));
-    target.signature = signature(params, source.signature.results.iter().map(|&ty| clif_type(ty)));
+    let results: Types = source.signature.results.iter().map(|&ty| clif_type(ty)).collect();
+    target.signature = convention.signature(params, &results);
     let mut translator = Translator {
         source,
         symbols,
+        convention,
+        result_area: None,
         builder: FunctionBuilder::new(target, context),
         values: SecondaryMap::with_capacity(source.values.len()),
         blocks: PrimaryMap::with_capacity(source.blocks.len()),
@@ -47,7 +52,7 @@ pub(super) fn function(
         checked: None,
         refusal: None,
     };
-    translator.declare_blocks_and_slots();
+    translator.declare_blocks_and_slots(convention.result_area(&results));
     source.blocks.keys().for_each(|block| translator.block(block));
     translator.panic_blocks();
     translator.builder.seal_all_blocks();
@@ -67,23 +72,15 @@ pub(super) fn clif_type(ty: Type) -> ir::Type {
     }
 }
 
-fn signature(
-    params: impl IntoIterator<Item = ir::Type>,
-    results: impl IntoIterator<Item = ir::Type>,
-) -> ir::Signature {
-    ir::Signature {
-        params: params.into_iter().map(AbiParam::new).collect(),
-        returns: results.into_iter().map(AbiParam::new).collect(),
-        call_conv: CallConv::SystemV,
-    }
-}
-
 pub(super) struct Translator<'a> {
     pub source: &'a Function,
     pub builder: FunctionBuilder<'a>,
     /// The last overflow check of this block, as the operation that it also computed and its result.
     pub checked: Option<(Op, ir::Value)>,
     symbols: &'a mut Symbols,
+    convention: Convention,
+    /// Where the caller wants the results, if in memory.
+    result_area: Option<(ir::Value, ResultArea)>,
     values: SecondaryMap<Value, PackedOption<ir::Value>>,
     blocks: PrimaryMap<Block, ir::Block>,
     slots: PrimaryMap<Slot, ir::StackSlot>,
@@ -95,9 +92,12 @@ pub(super) struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    fn declare_blocks_and_slots(&mut self) {
+    fn declare_blocks_and_slots(&mut self, mut result_area: Option<ResultArea>) {
         for data in self.source.blocks.values() {
             let block = self.builder.create_block();
+            if let Some(area) = result_area.take() {
+                self.result_area = Some((self.builder.append_block_param(block, types::I64), area));
+            }
             for &param in &data.params {
                 let ty = clif_type(self.source.ty(param));
                 self.values[param] = self.builder.append_block_param(block, ty).into();
@@ -142,7 +142,10 @@ impl<'a> Translator<'a> {
             }
             Terminator::Switch { value, cases, edges } => self.switch(*value, cases, edges),
             Terminator::Return(values) => {
-                let values = self.values(values);
+                let mut values = self.values(values);
+                if let Some((address, area)) = &self.result_area {
+                    area.store(&mut self.builder, *address, &std::mem::take(&mut values));
+                }
                 self.builder.ins().return_(&values);
             }
             Terminator::Unreachable => {
@@ -201,9 +204,13 @@ impl<'a> Translator<'a> {
     }
 
     pub fn call(&mut self, call: &Call) {
-        let args = self.values(&call.args);
+        let mut args = self.values(&call.args);
         let results = call.results.iter().map(|&result| clif_type(self.source.ty(result)));
-        let signature = self.signature_of(&args, results.collect());
+        let results: Types = results.collect();
+        let area = self.convention.result_area(&results);
+        let signature = self.signature_of(&args, results);
+        let area = area.map(|area| (area.allocate(&mut self.builder), area));
+        args.insert_many(0, area.as_ref().map(|area| area.0));
         let inst = match call.callee {
             Callee::Direct(symbol) => {
                 let callee = self.callee(symbol, call.fixed_args.is_some(), signature);
@@ -217,7 +224,11 @@ impl<'a> Translator<'a> {
                 self.builder.ins().call_indirect(signature, callee, &args)
             }
         };
-        for (&result, &value) in call.results.iter().zip(self.builder.inst_results(inst)) {
+        let returned = match area {
+            Some((address, area)) => area.load(&mut self.builder, address),
+            None => self.builder.inst_results(inst).into(),
+        };
+        for (&result, value) in call.results.iter().zip(returned) {
             self.values[result] = value.into();
         }
     }
@@ -232,7 +243,7 @@ impl<'a> Translator<'a> {
     fn signature_of(&mut self, args: &[ir::Value], results: Types) -> ir::SigRef {
         let params = args.iter().map(|&arg| self.builder.func.dfg.value_type(arg)).collect();
         *self.signatures.entry((params, results)).or_insert_with_key(|(params, results)| {
-            self.builder.import_signature(signature(params.clone(), results.clone()))
+            self.builder.import_signature(self.convention.signature(params.clone(), results))
         })
     }
 

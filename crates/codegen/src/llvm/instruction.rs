@@ -126,6 +126,7 @@ impl Body<'_> {
                 let condition = self.condition(condition)?;
                 self.intrinsic("void", "assume", &[condition])
             }
+            Op::Pair => String::new(),
             _ => panic!("{op:?} is not a legal effect"),
         })
     }

@@ -67,7 +67,7 @@ pub(crate) fn lower(
             .map_err(|found| BuildError::Rejected(crate::settle(db, found)))?;
     let consumer = match options.backend {
         Backend::Cranelift => Consumer::Plain,
-        Backend::C | Backend::Llvm => Consumer::Optimizing,
+        Backend::C | Backend::Llvm | Backend::Mixed => Consumer::Optimizing,
     };
     let inlining = pass("optimise", || program.optimize(consumer));
     let before = program.definitions.len();

@@ -22,6 +22,8 @@ pub enum Backend {
     Cranelift,
     C,
     Llvm,
+    /// C for the code that can run often, and Cranelift for the rest
+    Mixed,
 }
 
 /// Who manages the program's memory.
@@ -65,7 +67,7 @@ impl BuildOptions {
         Self {
             optimize: release,
             overflow_checks: !release,
-            backend: if release { Backend::C } else { Backend::Cranelift },
+            backend: if release { Backend::Mixed } else { Backend::Cranelift },
             memory: Memory::Collector,
             position_independent: false,
             c_sources: Vec::new(),

@@ -22,7 +22,7 @@ use crate::timing::pass;
 fn unit_weight(backend: Backend) -> usize {
     match backend {
         Backend::Cranelift => 12_000,
-        Backend::C | Backend::Llvm => 30_000,
+        Backend::C | Backend::Llvm | Backend::Mixed => 30_000,
     }
 }
 
@@ -35,10 +35,13 @@ pub(crate) struct Object {
 /// The objects of `program`, in a fixed order.
 pub(crate) fn compile(
     db: &dyn Db,
-    program: Program,
+    mut program: Program,
     options: &BuildOptions,
     cache: &Cache,
 ) -> Result<Vec<Object>, BuildError> {
+    if options.backend == Backend::Mixed {
+        pass("find rare code", || program.set_rare_code_aside());
+    }
     let units = pass("split into units", || program.split(unit_weight(options.backend)));
     let BuildOptions { backend, optimize, position_independent, .. } = *options;
     let runtime = options.memory.runtime();
@@ -87,9 +90,11 @@ pub(crate) fn single_object(
     options: &BuildOptions,
 ) -> Result<Vec<u8>, BuildError> {
     let generator = Generator { db, options };
+    let in_process = || Ok(generator.run(|options| cranelift::object(unit, options))?);
     let (mut command, flags, name, text) = match options.backend {
-        Backend::Cranelift => return Ok(generator.run(|options| cranelift::object(unit, options))?),
-        Backend::C => {
+        Backend::Cranelift => return in_process(),
+        Backend::Mixed if unit.is_rare => return in_process(),
+        Backend::C | Backend::Mixed => {
             (c_compiler(), c::FLAGS, "unit.c", generator.run(|options| c::source(unit, options)))
         }
         Backend::Llvm => {

@@ -45,7 +45,7 @@ pub(crate) fn tool_identity(backend: Backend) -> impl Hash {
     };
     let command = match backend {
         Backend::Cranelift if !is_c_compiler_named() => None,
-        Backend::Cranelift | Backend::C => Some(c_compiler()),
+        Backend::Cranelift | Backend::C | Backend::Mixed => Some(c_compiler()),
         Backend::Llvm => Some(clang()),
     };
     let words = command.iter().flat_map(|it| [it.get_program()].into_iter().chain(it.get_args()));

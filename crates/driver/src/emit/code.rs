@@ -81,6 +81,7 @@ fn own_part(
 
 fn single_unit(program: Program) -> Unit {
     let empty = || Unit {
+        is_rare: false,
         name: "empty".to_owned(),
         functions: Vec::new(),
         data: Vec::new(),

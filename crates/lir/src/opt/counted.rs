@@ -295,26 +295,13 @@ impl Copier<'_> {
     fn emit(mut self) -> Block {
         let header = self.plan.blocks[0];
         self.builder.pos = self.builder.blocks[header].pos;
-        let (start, params) = self.block_like(header);
+        let (start, params) = self.builder.block_like(header);
         self.first
             .extend(self.builder.blocks[header].params.iter().copied().zip(params.iter().copied()));
         (self.builder.block, self.slow.args) = (start, params);
         self.plan.preparations.iter().for_each(|preparation| self.prepare(preparation));
         self.copy_loop();
         start
-    }
-
-    /// A new block with parameters like those of `original`.
-    fn block_like(&mut self, original: Block) -> (Block, Values) {
-        let (block, params) =
-            (self.builder.new_block(), self.builder.blocks[original].params.clone());
-        (
-            block,
-            params
-                .iter()
-                .map(|&param| self.builder.add_param(block, self.builder.ty(param)))
-                .collect(),
-        )
     }
 
     fn first(&mut self, value: Value) -> Value {
@@ -400,7 +387,7 @@ impl Copier<'_> {
 
     fn copy_loop(&mut self) {
         let plan = self.plan;
-        let (head, params) = self.block_like(plan.blocks[0]);
+        let (head, params) = self.builder.block_like(plan.blocks[0]);
         let (done, zero) = (self.builder.add_param(head, Type::I64), self.builder.word(0));
         self.builder.jump(head, &[&self.slow.args[..], &[zero]].concat());
         let mut renamed: FxHashMap<Value, Value> = self.builder.blocks[plan.blocks[0]]
@@ -416,7 +403,7 @@ impl Copier<'_> {
         let next = self.builder.binary_with(BinaryOp::Add, done, 1);
         let mut copies = vec![self.builder.block];
         for &block in &plan.blocks[1..] {
-            let (copy, params) = self.block_like(block);
+            let (copy, params) = self.builder.block_like(block);
             renamed.extend(self.builder.blocks[block].params.iter().copied().zip(params));
             copies.push(copy);
         }
@@ -448,23 +435,15 @@ impl Copier<'_> {
     }
 
     fn copy_inst(&mut self, inst: Value, done: Value, renamed: &mut FxHashMap<Value, Value>) {
-        let mut data = self.builder.values[inst].clone();
-        self.builder.pos = data.pos;
-        let copy = match (self.first.get(&inst), self.plan.step(inst), &data.op) {
+        self.builder.pos = self.builder.values[inst].pos;
+        let copy = match (self.first.get(&inst), self.plan.step(inst), self.builder.op(inst)) {
             (Some(&first), Some(0), _) => first,
             (Some(&first), Some(step), Op::Cast(..)) => self.builder.binary(
                 if step == 1 { BinaryOp::Add } else { BinaryOp::Sub },
                 first,
                 done,
             ),
-            _ => {
-                data.op.for_each_operand_mut(|operand| {
-                    *operand = renamed.get(operand).copied().unwrap_or(*operand)
-                });
-                let copy = self.builder.values.push(data);
-                self.builder.append(copy);
-                copy
-            }
+            _ => self.builder.append_copy(inst, renamed),
         };
         renamed.insert(inst, copy);
     }

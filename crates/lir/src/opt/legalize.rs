@@ -2,7 +2,7 @@
 
 use riddle_base::Symbol;
 
-use super::{Consumer, Context, branches, copy, counted, dead, heap, run, simplify};
+use super::{Consumer, Context, counted, finish, fold, heap, pair, run, sweep, unroll};
 use crate::{
     BinaryOp, Builder, Callee, CastOp, CompareOp, Function, Op, OverflowOp, Type, UnaryOp, Value,
 };
@@ -37,14 +37,20 @@ pub(crate) fn legalize(function: Function, context: &dyn Context) -> Function {
         }
     }
     builder.apply_replacements();
-    if counts_loops && run(builder, "counting iterations", counted::run) {
-        run(builder, "simplifying", |builder| simplify::run(builder, context));
+    let mut unrolled = false;
+    while counts_loops && run(builder, "unrolling", |builder| unroll::run(builder, !unrolled)) {
+        fold(builder, context);
+        unrolled = true;
     }
-    dead::run(builder);
-    run(builder, "tidying branches", branches::run);
+    match counts_loops && run(builder, "counting iterations", counted::run) {
+        true => fold(builder, context),
+        false => sweep(builder),
+    }
     heap::sink(builder);
-    let mut function = copy::compact(builder);
-    branches::mark_cold(&mut function, context);
+    if unrolled {
+        run(builder, "pairing", pair::run);
+    }
+    let mut function = finish(builder, context);
     let Function { blocks, values, .. } = &mut function;
     blocks.values_mut().for_each(|block| block.insts.retain(|&inst| values[inst].op != Op::Cold));
     function.debug_verify("legalising");

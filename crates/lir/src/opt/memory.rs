@@ -167,23 +167,38 @@ impl<'a> Exposure<'a> {
 
     /// Whether `inst` may change what `load` reads. Both are in the loop of `header`.
     pub fn may_write(&self, function: &Function, inst: Value, load: Value, header: Block) -> bool {
-        let (&Op::Store { addr, offset, value }, &Op::Load { addr: source, offset: start, .. }) =
-            (function.op(inst), function.op(load))
-        else {
-            return false;
-        };
-        if addr == source {
-            return offset < start + function.ty(load).bytes()
-                && start < offset + function.ty(value).bytes();
-        }
         let is_private = |object| {
             matches!(object, Object::Fresh(_) | Object::Param { exclusive: true, .. })
                 && self.since.get(&object).is_none_or(|&rank| rank > self.cfg.rank(header))
         };
-        match (Object::of(function, addr), Object::of(function, source)) {
-            (Object::Unknown, other) | (other, Object::Unknown) => !is_private(other),
-            (written, read) => written.may_overlap(read),
-        }
+        clashes(function, inst, load, is_private)
+    }
+}
+
+/// Whether `inst` is a store that may change what `load` reads.
+pub(super) fn overwrites(function: &Function, inst: Value, load: Value) -> bool {
+    clashes(function, inst, load, |_| false)
+}
+
+/// No unknown pointer points into an object that `is_private`.
+fn clashes(
+    function: &Function,
+    inst: Value,
+    load: Value,
+    is_private: impl Fn(Object) -> bool,
+) -> bool {
+    let (&Op::Store { addr, offset, value }, &Op::Load { addr: source, offset: start, .. }) =
+        (function.op(inst), function.op(load))
+    else {
+        return false;
+    };
+    if addr == source {
+        return offset < start + function.ty(load).bytes()
+            && start < offset + function.ty(value).bytes();
+    }
+    match (Object::of(function, addr), Object::of(function, source)) {
+        (Object::Unknown, other) | (other, Object::Unknown) => !is_private(other),
+        (written, read) => written.may_overlap(read),
     }
 }
 

@@ -13,15 +13,17 @@ mod heap;
 mod inline;
 mod legalize;
 mod memory;
+mod pair;
 mod promote;
 mod simplify;
 mod thread;
+mod unroll;
 
 use riddle_base::Symbol;
 
 pub(crate) use legalize::legalize;
 
-use crate::{Builder, Data, Function, FunctionFlags, Inlining};
+use crate::{Builder, Data, Function, FunctionFlags, Inlining, Value};
 
 const MAX_ROUNDS: usize = 6;
 
@@ -67,8 +69,7 @@ pub fn optimize(function: Function, context: &dyn Context) -> Optimized {
         let inlined =
             run(builder, "inlining", |builder| inline::run(builder, context, &mut callees));
         let devirtualized = run(builder, "simplifying", |builder| simplify::run(builder, context));
-        run(builder, "removing dead code", dead::run);
-        run(builder, "tidying branches", branches::run);
+        sweep(builder);
         if round == MAX_ROUNDS {
             break;
         }
@@ -79,9 +80,39 @@ pub fn optimize(function: Function, context: &dyn Context) -> Optimized {
             break;
         }
     }
+    let function = finish(builder, context);
+    Optimized { summary: inline::Summary::of(&function), function, inlined: callees }
+}
+
+/// The function as it is when these parameters have these bits.
+pub(crate) fn with_constants(
+    function: Function,
+    constants: &[(Value, u128)],
+    context: &dyn Context,
+) -> Function {
+    let builder = &mut Builder::from(function);
+    for &(param, bits) in constants {
+        let constant = builder.bits(builder.ty(param), bits);
+        builder.replace(param, constant);
+    }
+    fold(builder, context);
+    finish(builder, context)
+}
+
+fn fold(builder: &mut Builder, context: &dyn Context) {
+    run(builder, "simplifying", |builder| simplify::run(builder, context));
+    sweep(builder);
+}
+
+fn sweep(builder: &mut Builder) {
+    run(builder, "removing dead code", dead::run);
+    run(builder, "tidying branches", branches::run);
+}
+
+fn finish(builder: &Builder, context: &dyn Context) -> Function {
     let mut function = copy::compact(builder);
     branches::mark_cold(&mut function, context);
-    Optimized { summary: inline::Summary::of(&function), function, inlined: callees }
+    function
 }
 
 /// Runs a pass, which may leave replacements pending.

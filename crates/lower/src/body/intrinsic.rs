@@ -76,6 +76,7 @@ impl<'a> Lowerer<'a> {
             }
             "needs_drop" => riddle_types::needs_drop(self.db, ParamEnv::CONCRETE, ty),
             "has_pointers" => subject.layout.has_pointers,
+            "has_cells" => !subject.is_frozen,
             "is_bytewise_eq" => matches!(ty.kind(), TyKind::Int(_) | TyKind::Bool | TyKind::Char),
             "is_copy" => is_copy(self.db, ParamEnv::CONCRETE, ty),
             "is_signed" => is_signed(ty),
