@@ -22,8 +22,6 @@ pub enum Kind<'a> {
     BlankLine,
     /// A space if what follows fits, and else a line break.
     Wrap,
-    /// A line break before a `.`, unless the line so far is no wider than an indent.
-    FirstLink,
     /// Text that appears only if its group is broken.
     IfBroken(&'static str),
     /// A comment that ends its line and takes no room from the code.
@@ -45,13 +43,21 @@ pub enum Kind<'a> {
     },
     /// What precedes a `{`: then a space, or a line break if it took several lines.
     Header(Doc),
-    /// `inline` keeps all calls on the first line. `last` is the width of the last on its own.
-    Chain {
-        root: Doc,
-        inline: Doc,
-        vertical: Doc,
-        last: u32,
-    },
+    Chain(Chain),
+}
+
+/// An expression and the calls that follow it.
+#[derive(Clone, Copy)]
+pub struct Chain {
+    pub root: Doc,
+    /// All the links, with none but the last free to break.
+    pub inline: Doc,
+    /// The first link, which stays beside a short root. A comment before it puts it in `rest`.
+    pub first: Doc,
+    /// The other links, each after a line break.
+    pub rest: Doc,
+    /// The width of the last link on a line of its own.
+    pub last: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -137,7 +143,7 @@ impl<'a> Docs<'a> {
             }
             Kind::Line(text) => (width(text), 0, true),
             Kind::HardLine | Kind::EndComment(_) => (NEVER_FLAT, 0, true),
-            Kind::BlankLine | Kind::FirstLink => (0, 0, true),
+            Kind::BlankLine => (0, 0, true),
             Kind::Wrap => (1, 0, true),
             Kind::IfBroken(text) => (0, width(text), false),
             Kind::Indent(doc) | Kind::Group(doc) => of(doc),
@@ -154,9 +160,11 @@ impl<'a> Docs<'a> {
                 add(self[doc].head, u32::from(!self[doc].can_break)),
                 self[doc].can_break,
             ),
-            Kind::Chain { root, vertical, .. } => {
-                (add(self[root].flat, self[vertical].flat), self[root].head, true)
-            }
+            Kind::Chain(Chain { root, first, rest, .. }) => (
+                add(self[root].flat, add(self[first].flat, self[rest].flat)),
+                self[root].head,
+                true,
+            ),
         }
     }
 }

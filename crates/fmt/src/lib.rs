@@ -8,9 +8,12 @@
 
 mod build;
 mod doc;
+mod imports;
 mod render;
 
 use riddle_syntax::{SyntaxError, TokenKind, Tokens, lex, parse_source};
+
+pub use imports::sort_imports;
 
 /// The text in the standard style, or its syntax errors.
 pub fn format(text: &str) -> Result<String, Vec<SyntaxError>> {

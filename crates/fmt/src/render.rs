@@ -1,9 +1,30 @@
 //! Chooses the line breaks of a document and writes its text.
 
-use crate::doc::{Doc, Docs, Kind, NEVER_FLAT, add, width};
+use crate::doc::{Chain, Doc, Docs, Kind, NEVER_FLAT, add, width};
 
 const MAX_WIDTH: u32 = 100;
 const INDENT: u32 = 4;
+/// From this many lines on, the last call of a chain opens on the chain's first line.
+const TALL_CALL: u32 = 5;
+/// Layouts of anything wider are not compared.
+const MAX_TRIAL_WIDTH: u32 = 600;
+
+/// How a document came out in a trial.
+struct Shape {
+    lines: u32,
+    /// Its first line ends with an opening delimiter.
+    opens: bool,
+    fits: bool,
+}
+
+/// A comment after an element of a list.
+struct Remark {
+    /// Where the code before it ends in the text.
+    offset: usize,
+    column: u32,
+    width: u32,
+    line: u32,
+}
 
 pub struct Renderer {
     text: String,
@@ -15,8 +36,12 @@ pub struct Renderer {
     is_empty: bool,
     /// How many lines have been started.
     lines: u32,
+    /// How many line breaks have been written between pieces of text.
+    written_lines: u32,
     /// The widths that follow each part of the concatenations being written.
     trails: Vec<u32>,
+    remarks: Vec<Remark>,
+    is_trial: bool,
 }
 
 impl Renderer {
@@ -33,7 +58,10 @@ impl Renderer {
             pending_space: false,
             is_empty: true,
             lines: 0,
+            written_lines: 0,
             trails: Vec::new(),
+            remarks: Vec::new(),
+            is_trial: false,
         }
     }
 
@@ -41,7 +69,32 @@ impl Renderer {
         if !self.is_empty {
             self.text.push_str(self.newline);
         }
-        self.text
+        if self.remarks.is_empty() { self.text } else { self.aligned() }
+    }
+
+    /// The text, with the remarks on neighbouring lines in one column as far as they fit.
+    fn aligned(&self) -> String {
+        let (mut text, mut done) = (String::with_capacity(self.text.len()), 0);
+        for run in self.remarks.chunk_by(|above, below| above.line + 1 == below.line) {
+            let column = run.iter().map(|remark| remark.column).max().unwrap_or(0);
+            for remark in run.iter().filter(|remark| column + 1 + remark.width <= MAX_WIDTH) {
+                text += &self.text[done..remark.offset];
+                text.extend(std::iter::repeat_n(' ', (column - remark.column) as usize));
+                done = remark.offset;
+            }
+        }
+        text + &self.text[done..]
+    }
+
+    fn end_comment(&mut self, text: &str, indent: u32) {
+        if self.pending_breaks == 0 && self.text.ends_with(',') {
+            let column = self.column - u32::from(self.pending_space);
+            let (offset, line) = (self.text.len(), self.written_lines);
+            self.remarks.push(Remark { offset, column, width: width(text), line });
+        }
+        self.write(" ");
+        self.write(text);
+        self.line(indent);
     }
 
     fn write(&mut self, text: &str) {
@@ -55,6 +108,7 @@ impl Renderer {
             _ => {}
         }
         if self.pending_breaks > 0 && !self.is_empty {
+            self.written_lines += self.pending_breaks;
             (0..self.pending_breaks).for_each(|_| self.text.push_str(self.newline));
             self.text.extend(std::iter::repeat_n(' ', self.column as usize));
         } else if self.pending_space && !self.is_empty {
@@ -93,7 +147,7 @@ impl Renderer {
                 docs.parts(start, end).iter().for_each(|&part| self.flat(docs, part))
             }
             Kind::Wrap => self.write(" "),
-            Kind::HardLine | Kind::BlankLine | Kind::FirstLink | Kind::IfBroken(_) => {}
+            Kind::HardLine | Kind::BlankLine | Kind::IfBroken(_) => {}
             Kind::Indent(doc)
             | Kind::Group(doc)
             | Kind::Flat(doc)
@@ -106,9 +160,8 @@ impl Renderer {
                 self.flat(docs, doc);
                 self.write(" ");
             }
-            Kind::Chain { root, vertical, .. } => {
-                self.flat(docs, root);
-                self.flat(docs, vertical);
+            Kind::Chain(Chain { root, first, rest, .. }) => {
+                [root, first, rest].into_iter().for_each(|part| self.flat(docs, part))
             }
         }
     }
@@ -117,7 +170,7 @@ impl Renderer {
     pub fn broken(&mut self, docs: &Docs<'_>, doc: Doc, indent: u32, trail: u32) {
         let node = &docs[doc];
         match node.kind {
-            Kind::Group(_) | Kind::Hug { .. } | Kind::Value { .. } | Kind::Chain { .. }
+            Kind::Group(_) | Kind::Hug { .. } | Kind::Value { .. } | Kind::Chain(_)
                 if self.fits(node.flat + trail) =>
             {
                 self.flat(docs, doc);
@@ -126,15 +179,9 @@ impl Renderer {
             Kind::Text(text) | Kind::IfBroken(text) => self.write(text),
             Kind::Concat(start, end) => self.concat(docs, docs.parts(start, end), indent, trail),
             Kind::Wrap if self.fits(1 + trail) => self.write(" "),
-            Kind::FirstLink
-                if self.column <= indent && self.pending_breaks == 0 && !self.only_closers() => {}
-            Kind::Line(_) | Kind::HardLine | Kind::Wrap | Kind::FirstLink => self.line(indent),
+            Kind::Line(_) | Kind::HardLine | Kind::Wrap => self.line(indent),
             Kind::BlankLine => self.pending_breaks *= 1 + u32::from(self.pending_breaks == 1),
-            Kind::EndComment(text) => {
-                self.write(" ");
-                self.write(text);
-                self.line(indent);
-            }
+            Kind::EndComment(text) => self.end_comment(text, indent),
             Kind::Indent(doc) => self.broken(docs, doc, indent + INDENT, trail),
             Kind::Group(doc) | Kind::Flat(doc) => self.broken(docs, doc, indent, trail),
             Kind::Hug { hugged, vertical } => {
@@ -145,32 +192,71 @@ impl Renderer {
             Kind::Value { value, prefers_this_line } => {
                 self.value(docs, value, prefers_this_line, indent, trail)
             }
-            Kind::Header(doc) => {
-                let first = self.lines;
-                self.broken(docs, doc, indent, add(trail, 1));
-                if self.lines == first || self.only_closers() {
-                    self.write(" ")
-                } else {
-                    self.line(indent)
-                }
-            }
-            Kind::Chain { root, inline, vertical, last } => {
-                let fits_alone = indent + INDENT + last + trail <= MAX_WIDTH;
-                if !fits_alone && self.fits(docs[root].flat + docs[inline].head_with(trail)) {
-                    self.flat(docs, root);
-                    return self.broken(docs, inline, indent, trail);
-                }
-                let first = self.lines;
-                self.broken(docs, root, indent, 0);
-                let follows_block = self.lines > first && self.only_closers();
-                self.broken(
-                    docs,
-                    vertical,
-                    if follows_block { indent } else { indent + INDENT },
-                    trail,
-                );
-            }
+            Kind::Header(doc) => self.header(docs, doc, indent, trail),
+            Kind::Chain(chain) => self.chain(docs, chain, indent, trail),
         }
+    }
+
+    /// What `doc` would look like from `column` on. Within a trial nothing else is tried, so that
+    /// nesting costs no more than its depth.
+    fn trial(
+        &self,
+        docs: &Docs<'_>,
+        doc: Doc,
+        column: u32,
+        indent: u32,
+        trail: u32,
+    ) -> Option<Shape> {
+        if self.is_trial || docs[doc].flat > MAX_TRIAL_WIDTH {
+            return None;
+        }
+        let mut scratch = Self { column, is_empty: false, is_trial: true, ..Self::new("") };
+        scratch.broken(docs, doc, indent, trail);
+        let mut lines = scratch.text.lines();
+        let first = lines.next().unwrap_or_default();
+        Some(Shape {
+            opens: first.ends_with(['(', '[', '{']),
+            fits: column + width(first) <= MAX_WIDTH && lines.all(|line| width(line) <= MAX_WIDTH),
+            lines: scratch.lines + 1,
+        })
+    }
+
+    fn header(&mut self, docs: &Docs<'_>, doc: Doc, indent: u32, trail: u32) {
+        if self.fits(docs[doc].flat) && !self.fits(docs[doc].flat + 1 + trail) {
+            self.flat(docs, doc);
+            return self.line(indent);
+        }
+        let first = self.lines;
+        self.broken(docs, doc, indent, add(trail, 1));
+        if self.lines == first || self.only_closers() { self.write(" ") } else { self.line(indent) }
+    }
+
+    fn chain(&mut self, docs: &Docs<'_>, chain: Chain, indent: u32, trail: u32) {
+        let Chain { root, inline, first, rest, last } = chain;
+        let is_tall = || {
+            let shape = self.trial(docs, inline, self.column + docs[root].flat, indent, trail);
+            shape.is_some_and(|shape| shape.lines >= TALL_CALL)
+        };
+        if self.fits(docs[root].flat + docs[inline].head_with(trail))
+            && (indent + INDENT + last + trail > MAX_WIDTH || is_tall())
+        {
+            self.flat(docs, root);
+            return self.broken(docs, inline, indent, trail);
+        }
+        let (start, first_trail) = (self.lines, docs[rest].head_with(trail));
+        self.broken(docs, root, indent, 0);
+        let is_beside =
+            self.column <= indent + INDENT && self.pending_breaks == 0 && !self.only_closers();
+        if is_beside {
+            self.broken(docs, first, indent, first_trail);
+        }
+        let follows_block = self.lines > start && self.only_closers();
+        let indent = if follows_block { indent } else { indent + INDENT };
+        if !is_beside && docs[first].flat > 0 {
+            self.line(indent);
+            self.broken(docs, first, indent, first_trail);
+        }
+        self.broken(docs, rest, indent, trail);
     }
 
     fn concat(&mut self, docs: &Docs<'_>, parts: &[Doc], indent: u32, mut trail: u32) {
@@ -194,8 +280,14 @@ impl Renderer {
     ) {
         let fits_below = |width: u32| indent + INDENT + width <= MAX_WIDTH;
         let head = docs[value].head_with(trail);
+        let is_neater_below = || {
+            let here = self.trial(docs, value, self.column + 1, indent, trail)?;
+            let below = self.trial(docs, value, indent + INDENT, indent + INDENT, trail)?;
+            Some(below.fits && (here.lines > below.lines + 1 || here.opens && !below.opens))
+        };
         let moves = match self.fits(1 + head) {
-            true => !prefers_this_line && fits_below(docs[value].flat + trail),
+            true if prefers_this_line => false,
+            true => fits_below(docs[value].flat + trail) || is_neater_below() == Some(true),
             false => fits_below(head) && head > 1,
         };
         let indent = if moves { indent + INDENT } else { indent };

@@ -48,3 +48,39 @@ fn broken_input_is_refused() {
             .unwrap();
     });
 }
+
+#[test]
+fn imports_are_sorted_within_their_runs() {
+    let text = "\
+//! Header.
+mod zoo;
+pub mod ant;
+use std::io::{Write, self, prelude::*, BufRead}; // stays with io
+#[cfg(test)]
+use std::fs;
+use crate::{u16, u8, a::{*, z, b as c}};
+use super::up;
+
+use b_c::x;
+use b::y;
+/// Documented.
+pub use a::z;
+";
+    let sorted = "\
+//! Header.
+pub mod ant;
+mod zoo;
+use super::up;
+use crate::{a::{b as c, z, *}, u8, u16};
+#[cfg(test)]
+use std::fs;
+use std::io::{self, BufRead, Write, prelude::*}; // stays with io
+
+use b::y;
+use b_c::x;
+/// Documented.
+pub use a::z;
+";
+    assert_eq!(riddle_fmt::sort_imports(text), sorted);
+    assert_eq!(riddle_fmt::sort_imports(sorted), sorted);
+}

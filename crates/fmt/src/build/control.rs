@@ -104,10 +104,6 @@ impl Builder<'_> {
         });
     }
 
-    pub(super) fn loop_body(&mut self, body: ExprId) {
-        self.block(body, Kind::HardLine);
-    }
-
     pub(super) fn arms(&mut self, arms: ast::List<ast::Arm>) {
         let mut arms = self.ast[arms].iter();
         self.braces(Kind::HardLine, |this| arms.next().map(|arm| this.arm(arm)));

@@ -1,11 +1,11 @@
 //! Lays out expressions.
 
 use riddle_syntax::TokenKind as T;
-use riddle_syntax::ast::{self, BinaryOp, ExprId, ExprKind, List, MacroArgs, StructRest};
+use riddle_syntax::ast::{self, BinaryOp, ExprId, ExprKind, List, StructRest};
 
 use super::Builder;
 use super::list::{LastComma, ListStyle};
-use crate::doc::{Kind, NEVER_FLAT};
+use crate::doc::Kind;
 
 /// The widest element of a list that is filled rather than given a line for each.
 const SHORT_ELEMENT: u32 = 10;
@@ -54,11 +54,11 @@ impl Builder<'_> {
                 self.introduction(scrutinee);
                 self.arms(arms);
             }
-            ExprKind::Loop { body, .. } => self.loop_body(body),
+            ExprKind::Loop { body, .. } => self.block(body, Kind::HardLine),
             ExprKind::While { condition: subject, body, .. }
             | ExprKind::For { iterable: subject, body, .. } => {
                 self.introduction(subject);
-                self.loop_body(body);
+                self.block(body, Kind::HardLine);
             }
             ExprKind::Break { value: Some(value), .. } | ExprKind::Return(Some(value)) => {
                 self.expr(value)
@@ -69,7 +69,7 @@ impl Builder<'_> {
     }
 
     /// One expression between the delimiters at the cursor.
-    fn enclosed(&mut self, inner: ExprId) {
+    pub(super) fn enclosed(&mut self, inner: ExprId) {
         self.token();
         self.expr(inner);
         self.token();
@@ -144,7 +144,7 @@ impl Builder<'_> {
         }
     }
 
-    fn style_for(
+    pub(super) fn style_for(
         &self,
         elements: impl DoubleEndedIterator<Item = ExprId> + ExactSizeIterator + Clone,
     ) -> ListStyle {
@@ -157,6 +157,7 @@ impl Builder<'_> {
                 && width.sum::<u32>() <= SHORT_ELEMENT
         };
         let hugs = elements.clone().next_back().is_some_and(|last| match self.ast[last].kind {
+            ExprKind::If { .. } => elements.len() == 1,
             _ if elements.len() == 1 => self.can_hug(last),
             ExprKind::Lambda { body, .. } => {
                 self.ast[body].kind.is_block_like() && self.can_hug(body)
@@ -170,7 +171,7 @@ impl Builder<'_> {
         }
     }
 
-    fn exprs(&mut self, list: List<ExprId>, comma: LastComma) {
+    pub(super) fn exprs(&mut self, list: List<ExprId>, comma: LastComma) {
         let mut elements = self.ast[list].iter().copied();
         let style = self.style_for(elements.clone());
         let style =
@@ -178,7 +179,7 @@ impl Builder<'_> {
         self.list(style, |this| elements.next().into_iter().for_each(|id| this.expr(id)));
     }
 
-    fn repeat(&mut self, value: ExprId, count: ExprId) {
+    pub(super) fn repeat(&mut self, value: ExprId, count: ExprId) {
         self.list(ListStyle { comma: LastComma::Never, ..ListStyle::default() }, |this| {
             this.expr(value);
             this.token();
@@ -236,112 +237,5 @@ impl Builder<'_> {
         }
         self.position += u32::from(self.at(T::Comma));
         self.token();
-    }
-
-    fn macro_call(&mut self, call: &ast::MacroCall) {
-        let ast = self.ast;
-        self.tokens_until(call.group.lo);
-        match call.args {
-            MacroArgs::Tokens => self.verbatim(call.group.hi),
-            MacroArgs::Repeat { value, count } => self.repeat(value, count),
-            MacroArgs::List(args) => {
-                let style = self.style_for(ast[args].iter().map(|arg| arg.value));
-                let mut args = ast[args].iter();
-                self.list(style, |this| {
-                    args.next().into_iter().for_each(|arg| this.expr(arg.value))
-                });
-            }
-            MacroArgs::Matches { value, pat, guard } => {
-                let mut value = Some(value);
-                self.list(ListStyle { comma: LastComma::Never, ..ListStyle::default() }, |this| {
-                    match value.take() {
-                        Some(value) => this.expr(value),
-                        None => {
-                            this.plain(ast[pat].span.hi);
-                            this.guard(guard);
-                        }
-                    }
-                });
-            }
-        }
-    }
-
-    /// An expression followed by calls, fields, indices and `?`. It may break before each `.`.
-    fn chain(&mut self, id: ExprId) {
-        let (ast, mut root, mut suffixes) = (self.ast, id, Vec::new());
-        while let ExprKind::Try(base)
-        | ExprKind::Call { callee: base, .. }
-        | ExprKind::MethodCall { receiver: base, .. }
-        | ExprKind::Field(base, _)
-        | ExprKind::Index(base, _) = ast[root].kind
-        {
-            suffixes.push(root);
-            root = base;
-        }
-        let root = self.collect(|this| {
-            this.expr(root);
-            this.attached_suffixes(&mut suffixes);
-        });
-        let (mut inline, mut vertical) = (Vec::new(), Vec::new());
-        while let Some(link) = suffixes.pop() {
-            let line = if inline.is_empty() { Kind::FirstLink } else { Kind::Line("") };
-            let gap = self.collect(|this| this.line(line));
-            let link = self.collect(|this| {
-                this.suffix(link);
-                this.attached_suffixes(&mut suffixes);
-            });
-            vertical.extend([gap, link]);
-            inline.push(link);
-        }
-        let Some(last) = inline.pop() else { return self.parts.push(root) };
-        let is_single = inline.is_empty();
-        let others = self.docs.concat(&vertical[..vertical.len() - 1]);
-        let vertical = self.docs.concat(&vertical);
-        let others = self.docs.make(Kind::Flat(others));
-        let can_be_inline = self.docs[others].flat < NEVER_FLAT;
-        let inline = self.docs.concat(&[others, last]);
-        let last = match self.docs[last] {
-            _ if !can_be_inline => 0,
-            node if is_single && node.can_break => NEVER_FLAT,
-            node => node.flat,
-        };
-        self.push(Kind::Chain { root, inline, vertical, last });
-    }
-
-    /// Writes the next suffixes, up to one before which the line may break.
-    fn attached_suffixes(&mut self, suffixes: &mut Vec<ExprId>) {
-        let ast = self.ast;
-        let is_attached = |id: &mut ExprId| match ast[*id].kind {
-            ExprKind::Field(_, name) => {
-                name.symbol.as_str().starts_with(|first: char| first.is_ascii_digit())
-            }
-            kind => !matches!(kind, ExprKind::MethodCall { .. }),
-        };
-        while let Some(suffix) = suffixes.pop_if(is_attached) {
-            self.suffix(suffix);
-        }
-    }
-
-    fn suffix(&mut self, id: ExprId) {
-        match self.ast[id].kind {
-            ExprKind::Call { args, trailing, .. } => self.arguments(args, trailing),
-            ExprKind::MethodCall { method, args, trailing, .. } => {
-                self.tokens_until(method.name.span.hi);
-                if let Some(generics) = method.args {
-                    self.wrap(Kind::Flat, |this| this.plain(this.ast[generics].span.hi));
-                }
-                self.arguments(args, trailing);
-            }
-            ExprKind::Index(_, index) => self.enclosed(index),
-            _ => self.tokens_until(self.ast[id].span.hi),
-        }
-    }
-
-    fn arguments(&mut self, args: List<ExprId>, trailing: bool) {
-        if !trailing {
-            return self.exprs(args, LastComma::IfBroken);
-        }
-        self.space();
-        self.expr(self.ast[args][0]);
     }
 }

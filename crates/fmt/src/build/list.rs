@@ -17,6 +17,8 @@ pub(super) struct ListStyle {
     pub hugs: bool,
     /// Its line breaks are those of the group around it.
     pub is_ungrouped: bool,
+    /// The position of a format string. The elements before it share a line, as do those after it.
+    pub format_string: Option<usize>,
     pub comma: LastComma,
 }
 
@@ -28,6 +30,7 @@ pub(super) enum LastComma {
     MakesTuple,
     /// A lone element gets none.
     IfSeveral,
+    IfWritten,
     Never,
 }
 
@@ -109,8 +112,24 @@ impl Builder<'_> {
         }
         has_comments |= self.has_comments();
         let hugged = (style.hugs && !has_comments).then(|| self.hugged(start + 1, last)).flatten();
+        if let Some(position) = style.format_string.filter(|_| !has_comments) {
+            self.group_around(start, position);
+        }
         self.last_comments();
         (self.take(start), hugged)
+    }
+
+    /// Makes a group of the elements after the one at `position`, and one of those before it. The
+    /// parts from `start` on are a line break, an element and a comma in turn.
+    fn group_around(&mut self, start: usize, position: usize) {
+        let last = start + (self.parts.len() - start - 2) / 3 * 3 + 1;
+        let middle = start + 3 * position + 1;
+        for range in [middle + 3..last + 1, start + 1..middle.saturating_sub(2)] {
+            if range.len() > 1 {
+                let run = self.docs.concat(&self.parts[range.clone()]);
+                self.parts.splice(range, [self.docs.make(Kind::Group(run))]);
+            }
+        }
     }
 
     /// The parts from `first` on one line, and then the element at `last`.
@@ -134,6 +153,7 @@ impl Builder<'_> {
                 self.push(Kind::Text(if is_written { "," } else { "" }))
             }
             LastComma::IfSeveral if count == 1 => {}
+            LastComma::IfWritten if !is_written => {}
             LastComma::Never => {}
             _ if is_rest => {}
             _ => self.push(Kind::IfBroken(",")),

@@ -1,10 +1,12 @@
 //! Makes the document of a file, by walking its tree with a cursor on its tokens.
 
+mod chain;
 mod comments;
 mod control;
 mod expr;
 mod item;
 mod list;
+mod macros;
 mod plain;
 
 use riddle_syntax::ast::{self, Ast};

@@ -68,7 +68,7 @@ impl Builder<'_> {
     pub(super) fn plain_until(&mut self, stops: impl Fn(&Self) -> bool) {
         let (first, start) = (self.position, self.parts.len());
         // The `<` of `<T as Trait>` opens no list.
-        let mut open_angles = 0u32;
+        let (mut open_angles, mut has_alternatives) = (0u32, false);
         loop {
             let kind = self.kind_at(self.position);
             if kind.is_closing() || kind == T::Eof || open_angles == 0 && stops(self) {
@@ -76,7 +76,10 @@ impl Builder<'_> {
             }
             match kind {
                 _ if self.position == first => {}
-                T::Or => self.line(Kind::Wrap),
+                T::Or => {
+                    has_alternatives = true;
+                    self.line(Kind::Wrap);
+                }
                 T::Plus => self.indent(|this| this.line(Kind::Wrap)),
                 _ if self.is_spaced() => self.space(),
                 _ => {}
@@ -103,9 +106,30 @@ impl Builder<'_> {
                 }
             }
         }
+        if has_alternatives {
+            self.alternatives(first, start);
+        }
         if self.parts.len() > start + 1 {
             let doc = self.take(start);
             self.push(Kind::Group(doc));
+        }
+    }
+
+    /// Alternatives fill their lines if all are simple, and otherwise get one each. They begin at
+    /// the token `first` and at the part `start`.
+    fn alternatives(&mut self, first: u32, start: usize) {
+        let are_simple = !(first..self.position).any(|position| {
+            matches!(
+                self.kind_at(position),
+                T::PathSep | T::OpenBrace | T::OpenBracket | T::Comma | T::DotDotEq
+            )
+        });
+        for part in &mut self.parts[start..] {
+            *part = match self.docs[*part].kind {
+                Kind::Wrap if !are_simple => self.docs.make(Kind::Line(" ")),
+                Kind::Group(_) if are_simple => self.docs.make(Kind::Flat(*part)),
+                _ => *part,
+            };
         }
     }
 
