@@ -128,6 +128,48 @@ fn rename_reaches_other_files_shorthands_and_format_strings() {
 }
 
 #[test]
+fn an_alias_is_renamed_apart_from_what_it_names() {
+    let text = "mod m { pub use std::collections::HashMap as Map; }\n\
+                use m::Map;\nfun f(a: Map<u8, u8>, b: m::Map<u8, u8>) { let _ = (a, b); }\n";
+    let mut client = Client::editing(text);
+    let edit = client.ask_with("rename", "main.rid", "a: M|ap", json!({ "newName": "Table" }));
+    let renamed = client.applied("main.rid", &edit.unwrap()["changes"][client.uri("main.rid")]);
+    assert_eq!(renamed, text.replace("Map", "Table").replace("HashTable", "HashMap"));
+}
+
+#[test]
+fn a_module_is_renamed_with_its_file_and_directory() {
+    let files = [
+        MANIFEST,
+        ("src/main.rid", "mod flat;\nmod deep;\nfun main() { flat::inner::f(); deep::g(); }\n"),
+        ("src/flat.rid", "pub mod inner;"),
+        ("src/flat/inner.rid", "pub fun f() {}"),
+        ("src/deep/mod.rid", "pub fun g() {}"),
+        ("src/stray.rid", ""),
+    ];
+    let edits = json!({ "documentChanges": true, "resourceOperations": ["rename"] });
+    let mut client =
+        Client::with_capabilities(&files, json!({ "workspace": { "workspaceEdit": edits } }));
+    client.open("src/main.rid");
+    for (marked, old, moved) in
+        [("mod fl|at", "flat", &[".rid", ""][..]), ("de|ep::g", "deep", &[""])]
+    {
+        let edit = client.ask_with("rename", "src/main.rid", marked, json!({ "newName": "fresh" }));
+        let changes = list(&edit.unwrap()["documentChanges"]);
+        let text = client.applied("src/main.rid", &changes[0]["edits"]);
+        assert_eq!(text, files[1].1.replace(old, "fresh"));
+        let rename = |end| {
+            let [old, new] = [old, "fresh"].map(|name| client.uri(&format!("src/{name}{end}")));
+            json!({ "kind": "rename", "oldUri": old, "newUri": new })
+        };
+        assert_eq!(changes[1..], Vec::from_iter(moved.iter().map(rename)));
+    }
+    let taken =
+        client.ask_with("rename", "src/main.rid", "mod fl|at", json!({ "newName": "stray" }));
+    assert!(taken.unwrap_err().message.contains("already exists"));
+}
+
+#[test]
 fn prepare_rename_and_rename_refuse_alike_and_say_why() {
     let mut client = start();
     for (marked, why) in [

@@ -135,3 +135,13 @@ fn a_slow_request_blocks_no_other_and_can_be_cancelled() {
     }
     client.finish();
 }
+
+#[test]
+fn a_chain_of_types_past_the_limit_gets_its_error_and_no_answers() {
+    let chain: String = (0..2100).map(|n| format!("struct S{n}(S{});\n", n + 1)).collect();
+    let mut client = Client::editing(&format!("{chain}struct S2100;\nfun f(_: S0) {{}}\n"));
+    assert_eq!(client.ask("hover", "main.rid", "fun |f"), Value::Null);
+    client.expect_codes("main.rid", &["E0040"]);
+    client.replace("main.rid", "S1000(S1001)", "S1000(u8)");
+    assert_ne!(client.ask("hover", "main.rid", "fun |f"), Value::Null);
+}

@@ -1,15 +1,23 @@
 //! Runs the compiler's checks: on one file for a quick answer, or on a whole program.
 
+use std::sync::atomic::Ordering;
+
 use riddle_base::{Db, DefId, par_map};
 use riddle_borrow::Analysis;
-use riddle_diagnostics::Diagnostic;
+use riddle_diagnostics::{Code, Diagnostic};
 use riddle_driver::CheckOptions;
 
 use crate::{Document, Program};
 
+const PAST_A_LIMIT: Code = Code(40);
+
 /// All that a build would report.
 pub fn check_program(db: &dyn Db, program: &Program) -> Vec<Diagnostic> {
-    program.rechecker.check(db, &program.packages, &program.options)
+    let found = program.rechecker.check(db, &program.packages, &program.options);
+    if found.iter().any(|diagnostic| diagnostic.code == Some(PAST_A_LIMIT)) {
+        program.is_admitted.store(false, Ordering::Relaxed);
+    }
+    found
 }
 
 /// What can be found in one file without borrow analysis, which needs the whole program.

@@ -1,5 +1,7 @@
 //! A file as one of the programs sees it, and the way between its bytes, tokens and items.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use riddle_base::{Db, DefId, File, Package, Site, Span, TextRange};
 use riddle_driver::{CheckOptions, Rechecker, std_package};
 use riddle_hir::{self as hir, FileSource};
@@ -14,11 +16,30 @@ pub struct Program {
     pub packages: Vec<Package>,
     pub(crate) options: CheckOptions,
     pub(crate) rechecker: Rechecker,
+    /// Its types were last seen to be within the limit on chains.
+    pub(crate) is_admitted: AtomicBool,
 }
 
 impl Program {
     pub fn new(packages: Vec<Package>, options: CheckOptions) -> Self {
-        Self { packages, options, rechecker: Rechecker::default() }
+        Self {
+            packages,
+            options,
+            rechecker: Rechecker::default(),
+            is_admitted: AtomicBool::new(false),
+        }
+    }
+
+    /// Whether queries may recurse through its types. Finding out takes time in proportion to the
+    /// program, so a yes stands until a whole check doubts it.
+    fn is_within_limits(&self, db: &dyn Db) -> bool {
+        self.is_admitted.load(Ordering::Relaxed) || {
+            let items = self.packages.iter().flat_map(|&package| hir::package_items(db, package));
+            let is_within =
+                riddle_types::check_nesting(db, &Vec::from_iter(items.copied())).is_none();
+            self.is_admitted.store(is_within, Ordering::Relaxed);
+            is_within
+        }
     }
 
     /// The packages whose code is the user's own.
@@ -82,6 +103,11 @@ impl<'a> Document<'a> {
             .chain(own)
             .flat_map(|(program, package)| Self::all_in(db, programs, Some(program), package));
         all.filter(|each| seen.insert(each.file())).collect()
+    }
+
+    /// If not, the whole check says why, and no other question may be asked.
+    pub fn is_within_limits(&self) -> bool {
+        self.program.is_none_or(|program| program.is_within_limits(self.db))
     }
 
     pub fn file(&self) -> File {
@@ -158,6 +184,13 @@ impl<'a> Document<'a> {
                 }
             }
         })
+    }
+
+    /// The `::` of the nearest `::<` before `token` in its statement.
+    pub(crate) fn turbofish_before(&self, token: u32) -> Option<u32> {
+        let mut earlier = (0..token).rev().take_while(|&it| self.kind(it) != TokenKind::Semi);
+        earlier
+            .find(|&it| (self.kind(it), self.kind(it + 1)) == (TokenKind::PathSep, TokenKind::Lt))
     }
 
     /// The first token that starts at `offset` or later. A delimiter that the lexer supplied counts

@@ -28,6 +28,6 @@ pub use highlight::{Highlight, highlights};
 pub use hints::{Hint, HintKind, hints};
 pub use hover::hover;
 pub use navigate::{definition, implementations, references, references_in_file};
-pub use rename::{TextEdit, prepare_rename, rename};
+pub use rename::{Renaming, TextEdit, prepare_rename, rename};
 pub use signature::{SignatureHelp, signature_help};
 pub use symbols::{Kind, Outline, document_symbols, workspace_symbols};

@@ -1,6 +1,6 @@
 //! Definitions, implementations and references.
 
-use riddle_base::{DefKind, TextRange, par_map};
+use riddle_base::{DefKind, Symbol, TextRange, par_map};
 use riddle_hir as hir;
 
 use crate::occurrences::{Occurrence, Target};
@@ -55,7 +55,7 @@ pub fn implementations(document: Document<'_>, offset: u32) -> Vec<Place> {
 pub fn references(document: Document<'_>, offset: u32, with_declarations: bool) -> Vec<Place> {
     let found = document
         .occurrence_at(offset)
-        .map(|found| mentions(document, found.target))
+        .map(|found| mentions(document, found.target, found.target.name(document.db)))
         .unwrap_or_default();
     let found = found.into_iter().filter(|(_, each)| with_declarations || !each.is_declaration);
     found.map(|(document, each)| (document.file(), each.range)).collect()
@@ -63,13 +63,17 @@ pub fn references(document: Document<'_>, offset: u32, with_declarations: bool) 
 
 /// Like [`references`], within one file; with each, whether it is a declaration.
 pub fn references_in_file(document: Document<'_>, offset: u32) -> Vec<(TextRange, bool)> {
-    let found = document.occurrence_at(offset).map(|found| mentions_in(document, found.target));
+    let found = document
+        .occurrence_at(offset)
+        .map(|found| mentions_in(document, found.target, found.target.name(document.db)));
     found.into_iter().flatten().map(|each| (each.range, each.is_declaration)).collect()
 }
 
+/// The mentions of `target` in the items whose text has `spelling`.
 pub(crate) fn mentions<'a>(
     document: Document<'a>,
     target: Target,
+    spelling: Symbol,
 ) -> Vec<(Document<'a>, Occurrence)> {
     let (db, programs) = (document.db, document.programs);
     let documents = match target {
@@ -79,7 +83,7 @@ pub(crate) fn mentions<'a>(
     let files: Vec<_> = documents.iter().map(Document::file).collect();
     let found = par_map(db, &files, |db, &file| {
         Document::find(db, programs, file)
-            .map(|document| mentions_in(document, target))
+            .map(|document| mentions_in(document, target, spelling))
             .unwrap_or_default()
     });
     documents
@@ -89,12 +93,12 @@ pub(crate) fn mentions<'a>(
         .collect()
 }
 
-fn mentions_in(document: Document<'_>, target: Target) -> Vec<Occurrence> {
+fn mentions_in(document: Document<'_>, target: Target, spelling: Symbol) -> Vec<Occurrence> {
     let db = document.db;
     let (name, declaration) = (target.name(db), target.family(db).declaration(db));
     // Looking at the text first spares inferring most bodies.
     let has_name =
-        |span| document.text[document.tokens.range(span).bytes()].contains(name.as_str());
+        |span| document.text[document.tokens.range(span).bytes()].contains(spelling.as_str());
     let items = document.items().filter(|&(_, span)| has_name(span));
     let is_same = |each: &Occurrence| {
         each.target.name(db) == name && each.target.family(db).declaration(db) == declaration

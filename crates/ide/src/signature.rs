@@ -100,14 +100,7 @@ fn callable_params(document: Document<'_>, body: DefId, ty: Ty) -> Option<&'stat
 fn callee_name(document: Document<'_>, open: u32) -> Option<u32> {
     let mut token = open.checked_sub(1)?;
     if document.kind(token) == TokenKind::Gt {
-        let is_start = |&token: &u32| {
-            (document.kind(token), document.kind(token + 1)) == (TokenKind::PathSep, TokenKind::Lt)
-        };
-        token = (0..token)
-            .rev()
-            .take_while(|&token| document.kind(token) != TokenKind::Semi)
-            .find(is_start)?
-            .checked_sub(1)?;
+        token = document.turbofish_before(token)?.checked_sub(1)?;
     }
     matches!(document.kind(token), TokenKind::Ident | TokenKind::SelfType).then_some(token)
 }

@@ -16,6 +16,7 @@ pub struct Client {
     pub has_snippets: bool,
     pub has_nested_symbols: bool,
     pub refreshes_hints: bool,
+    pub renames_files: bool,
 }
 
 impl Client {
@@ -42,6 +43,9 @@ impl Client {
                 "textDocument/documentSymbol/hierarchicalDocumentSymbolSupport",
             ),
             refreshes_hints: has("workspace/inlayHint/refreshSupport"),
+            renames_files: capability("workspace/workspaceEdit/resourceOperations")
+                .and_then(Value::as_array)
+                .is_some_and(|operations| operations.contains(&json!("rename"))),
         }
     }
 }

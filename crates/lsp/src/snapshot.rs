@@ -50,7 +50,7 @@ impl Snapshot {
     }
 
     pub fn document(&self, file: File) -> Option<Document<'_>> {
-        Document::find(self.db(), &self.programs, file)
+        Document::find(self.db(), &self.programs, file).filter(Document::is_within_limits)
     }
 
     pub fn positions(&self, file: File) -> Positions<'_> {

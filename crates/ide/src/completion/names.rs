@@ -112,16 +112,7 @@ impl Completer<'_> {
                     token -= 2;
                     names.push(Symbol::new(document.word(token)));
                 }
-                (Gt, PathSep) => {
-                    let is_start = |&token: &u32| {
-                        (document.kind(token), document.kind(token + 1)) == (PathSep, Lt)
-                    };
-                    token = (0..token - 2)
-                        .rev()
-                        .take_while(|&token| document.kind(token) != Semi)
-                        .find(is_start)?
-                        + 1;
-                }
+                (Gt, PathSep) => token = document.turbofish_before(token - 2)? + 1,
                 (_, Comma | OpenBrace) if self.is_in_use() => {
                     token = document.enclosing(token).next()?
                 }

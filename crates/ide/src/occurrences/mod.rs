@@ -189,7 +189,10 @@ impl Collector<'_> {
                 let (from, word) =
                     (document.source.scope_at(self.item, token), Symbol::new(document.word(token)));
                 let resolve = |namespace| hir::resolve_names(document.db, from, &[word], namespace);
+                let is_qualified = document.kind_before(token, 1) == TokenKind::PathSep
+                    && document.kind(token + 1) != TokenKind::Not;
                 def.package_root() != hir::std_root()
+                    || is_qualified
                     || [hir::Namespace::Type, hir::Namespace::Value]
                         .map(resolve)
                         .contains(&Some(Res::Def(def)))

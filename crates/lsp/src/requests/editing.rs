@@ -1,5 +1,7 @@
 //! Requests that change the text.
 
+use std::path::Path;
+
 use lsp_types::*;
 use riddle_base::TextRange;
 use riddle_ide::{self as ide, Completion, Kind};
@@ -84,18 +86,49 @@ fn completion_kind(kind: Kind) -> CompletionItemKind {
 }
 
 const NO_MODULE: &str = "this file is not a module of any package";
+const NO_MOVES: &str = "the module is named after its file, which this editor cannot rename";
 
 pub fn prepare_rename(
     snapshot: &Snapshot,
     at: TextDocumentPositionParams,
 ) -> Result<Range, Refusal> {
     let (document, positions, offset) = snapshot.cursor(&at).ok_or(NO_MODULE)?;
-    Ok(positions.range(ide::prepare_rename(document, offset)?))
+    match ide::prepare_rename(document, offset)? {
+        (_, true) if !snapshot.client.renames_files => Err(NO_MOVES.to_owned()),
+        (range, _) => Ok(positions.range(range)),
+    }
 }
 
 pub fn rename(snapshot: &Snapshot, params: RenameParams) -> Result<WorkspaceEdit, Refusal> {
     let (document, _, offset) = snapshot.cursor(&params.text_document_position).ok_or(NO_MODULE)?;
-    Ok(snapshot.workspace_edit(ide::rename(document, offset, &params.new_name)?))
+    let ide::Renaming { edits, moves } = ide::rename(document, offset, &params.new_name)?;
+    let edit = snapshot.workspace_edit(edits);
+    if moves.is_empty() {
+        return Ok(edit);
+    }
+    if !snapshot.client.renames_files {
+        return Err(NO_MOVES.to_owned());
+    }
+    let changes = edit.changes.into_iter().flatten().map(|(uri, edits)| {
+        DocumentChangeOperation::Edit(TextDocumentEdit {
+            text_document: OptionalVersionedTextDocumentIdentifier { uri, version: None },
+            edits: edits.into_iter().map(OneOf::Left).collect(),
+        })
+    });
+    let moves = moves.iter().filter(|(old, _)| old.exists()).map(|(old, new)| move_file(old, new));
+    let operations = changes.map(Ok).chain(moves).collect::<Result<_, _>>()?;
+    let document_changes = Some(DocumentChanges::Operations(operations));
+    Ok(WorkspaceEdit { document_changes, ..WorkspaceEdit::default() })
+}
+
+fn move_file(old: &Path, new: &Path) -> Result<DocumentChangeOperation, Refusal> {
+    if new.symlink_metadata().is_ok() {
+        return Err(format!("`{}` already exists", new.display()));
+    }
+    let url = |path| Url::from_file_path(path).map_err(|()| NO_MODULE);
+    let rename =
+        RenameFile { old_uri: url(old)?, new_uri: url(new)?, options: None, annotation_id: None };
+    Ok(DocumentChangeOperation::Op(ResourceOp::Rename(rename)))
 }
 
 pub fn code_actions(snapshot: &Snapshot, params: CodeActionParams) -> Option<Vec<CodeAction>> {
