@@ -351,11 +351,14 @@ class Workspace:
         env = {self.tools.cache_variable: str(self.cache)}
         return execute(command.split(), cwd or self.package, env)
 
-    def warm_up(self) -> None:
+    def warm_up(self, with_documentation: bool) -> None:
         self.cache.mkdir(parents=True)
         self.hello()
         if self.language == "riddle":
             self.execute("riddlec -O main.rid -o hello", self.root / f"hello{self.greetings}")
+            if with_documentation:
+                self.execute("clue new --vcs none empty", self.root)
+                self.execute("clue doc", self.root / "empty")
         shutil.copytree(self.cache, self.warm_cache)
 
     def hello(self) -> Sample:
@@ -443,9 +446,10 @@ def check_checksums(rows: Sequence[Row]) -> None:
     verify(["edit"], stale=original)
 
 
-def measure_compile(args: argparse.Namespace, languages: list[str], scratch: Path) -> list[Row]:
-    check_names("--only", args.only, MEASURES)
-    rows = [Row(name, "compile") for name in MEASURES if not args.only or name in args.only]
+def warm_workspaces(
+    args: argparse.Namespace, languages: list[str], scratch: Path, rows: Sequence[Row]
+) -> dict[str, Workspace]:
+    """A language whose cache cannot be warmed fails in every row."""
 
     @cache
     def generated(revision: int) -> Path:
@@ -463,10 +467,17 @@ def measure_compile(args: argparse.Namespace, languages: list[str], scratch: Pat
     workspaces = {language: Workspace(language, scratch, generated) for language in languages}
     for language, workspace in workspaces.items():
         try:
-            workspace.warm_up()
+            workspace.warm_up(with_documentation=args.command == "tools")
         except Failure as failure:
             for row in rows:
                 row.fail(language, str(failure))
+    return workspaces
+
+
+def measure_compile(args: argparse.Namespace, languages: list[str], scratch: Path) -> list[Row]:
+    check_names("--only", args.only, MEASURES)
+    rows = [Row(name, "compile") for name in MEASURES if not args.only or name in args.only]
+    workspaces = warm_workspaces(args, languages, scratch, rows)
 
     # The release build goes last, so that the two rebuilds can start from the debug build.
     ordered = sorted(rows, key=lambda row: row.name == "release")
@@ -478,6 +489,47 @@ def measure_compile(args: argparse.Namespace, languages: list[str], scratch: Pat
                     with row.catching(language):
                         row.record(language, workspaces[language].measure(row.name))
     check_checksums(rows)
+    return rows
+
+
+# The `tools` subcommand.
+
+TOOL_MEASURES = ("fmt", "doc", "tests")
+TEST_COUNT = 1000
+PACKAGE_TOOLS = {language: COMPILE_TOOLS[language] for language in ("riddle", "rust")}
+
+
+def measure_tool(workspace: Workspace, measure: str) -> Sample:
+    """One command on a package in which nothing has been built."""
+    is_rust = workspace.language == "rust"
+    tool = "cargo" if is_rust else "clue"
+    workspace.reset()
+    if measure == "fmt":
+        workspace.execute(f"{tool} fmt")
+        return workspace.execute(f"{tool} fmt --check")
+    if measure == "doc":
+        return workspace.execute(f"{tool} doc")
+    test = "#[test]\nfun adds_{0}() {{\n    assert_eq!({0} + 1, 1 + {0});\n}}\n"
+    text = "fun main() {}\n" + "".join(map(test.format, range(TEST_COUNT)))
+    source = workspace.package / "src" / SOURCES[workspace.language]
+    source.write_text(to_rust(text) if is_rust else text)
+    sample = workspace.execute(f"{tool} test")
+    if f"{TEST_COUNT} passed" not in sample.output:
+        raise Failure(f"printed {sample.output[-200:]!r}, expected {TEST_COUNT} tests to pass")
+    return sample
+
+
+def measure_tools(args: argparse.Namespace, languages: list[str], scratch: Path) -> list[Row]:
+    check_names("--only", args.only, TOOL_MEASURES)
+    rows = [Row(name, "tools") for name in TOOL_MEASURES if not args.only or name in args.only]
+    workspaces = warm_workspaces(args, languages, scratch, rows)
+    for run in range(args.runs):
+        note(f"run {run + 1} of {args.runs}")
+        for row in rows:
+            for language in rotated(languages, run):
+                if language not in row.failures:
+                    with row.catching(language):
+                        row.record(language, measure_tool(workspaces[language], row.name))
     return rows
 
 
@@ -609,12 +661,15 @@ def parse_arguments() -> argparse.Namespace:
         command.add_argument("--debug", action="store_true", help="build without optimisation")
         command.add_argument("--backend", help="the code generator for Riddle")
     builds = commands.add_parser("compile", help="time builds of a generated package")
-    builds.add_argument("--lines", default="100k", help="10k, 100k, 1M, ... (default 100k)")
-    builds.add_argument("--seed", type=int, default=1, help="for the generator (default 1)")
+    tools = commands.add_parser("tools", help="time formatting, documenting and testing")
+    for command in (builds, tools):
+        command.add_argument("--lines", default="100k", help="10k, 100k, 1M, ... (default 100k)")
+        command.add_argument("--seed", type=int, default=1, help="for the generator (default 1)")
     for command, runs, choices in (
         (runtime, 5, "programs or groups"),
         (library, 3, "topics"),
         (builds, 3, ",".join(MEASURES)),
+        (tools, 5, ",".join(TOOL_MEASURES)),
     ):
         command.add_argument("--runs", type=int, default=runs, help=f"default {runs}")
         command.add_argument("--only", type=names, default=[], metavar="A,B", help=choices)
@@ -635,6 +690,7 @@ def main() -> int:
         "runtime": (RUNTIME_TOOLS, measure_runtime, PROCESS_COLUMNS),
         "library": (LIBRARY_TOOLS, measure_library, CALL_COLUMNS),
         "compile": (COMPILE_TOOLS, measure_compile, PROCESS_COLUMNS),
+        "tools": (PACKAGE_TOOLS, measure_tools, PROCESS_COLUMNS),
     }[args.command]
     versions = find_tools(tools, args.languages)
     if not versions:
@@ -643,9 +699,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="riddle-bench-") as scratch:
         rows = measure(args, list(versions), Path(scratch))
 
-    summary = summarise(rows, versions, with_means=args.command != "compile")
+    is_generated = args.command in ("compile", "tools")
+    summary = summarise(rows, versions, with_means=not is_generated)
     summary["runs"] = args.runs
-    if args.command == "compile":
+    if is_generated:
         summary |= {"lines": args.lines, "seed": args.seed}
     print(json.dumps(summary, indent=2) if args.json else format_table(summary, columns))
     return 1 if any(row.failures for row in rows) else 0
