@@ -12,7 +12,7 @@ use riddle_driver::{
     Product, Request, Stage,
 };
 
-use crate::report::{self, MessageFormat};
+use crate::report::{self, Color, MessageFormat};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Switch {
@@ -49,6 +49,9 @@ pub struct Flags {
     /// How to print diagnostics
     #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
     pub error_format: MessageFormat,
+    /// When to use colour; `NO_COLOR` turns it off too
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub color: Color,
     /// The number of threads [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,

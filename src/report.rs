@@ -21,6 +21,23 @@ pub enum MessageFormat {
     Json,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Color {
+    Auto,
+    Always,
+    Never,
+}
+
+impl Color {
+    pub fn apply(self) {
+        match self {
+            Color::Auto => {}
+            Color::Always => anstream::ColorChoice::Always.write_global(),
+            Color::Never => anstream::ColorChoice::Never.write_global(),
+        }
+    }
+}
+
 pub fn renderer<'a>(db: &'a dyn Db, base: Option<&'a Path>) -> Renderer<'a> {
     Renderer { db, locate: riddle_hir::locate, base }
 }
@@ -74,6 +91,14 @@ pub fn print(output: impl AsRef<[u8]>) -> i32 {
             error(format_args!("cannot write to standard output: {cause}"))
         }
         _ => 0,
+    }
+}
+
+/// Prints the explanation of an error code, and returns the exit status.
+pub fn explain(code: &str) -> i32 {
+    match riddle_diagnostics::explain(code) {
+        Some(text) => print(format!("{}\n", text.trim_end())),
+        None => error(format_args!("there is no error code `{code}`")),
     }
 }
 

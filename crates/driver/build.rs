@@ -7,8 +7,8 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// The crates whose code decides what a build gives.
-const STAGES: &str = "base borrow codegen diagnostics driver eval hir infer link lir lower mir mono query runtime syntax types";
+/// The crates whose code decides what the cache holds.
+const STAGES: &str = "base borrow codegen diagnostics doc driver eval hir infer link lir lower mir mono query runtime syntax types";
 
 fn main() {
     let variable = |name| env::var_os(name).expect("cargo sets this variable");

@@ -1,5 +1,6 @@
 //! Runs and formats files that belong to no package.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -9,6 +10,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
+use riddle::format;
 use riddle::loose::{Flags, Session};
 use riddle::report::{self, MessageFormat};
 use riddle_base::Db;
@@ -41,9 +43,9 @@ enum Action {
     },
     /// Format files in place, or standard input to standard output
     Fmt {
-        /// Change nothing, print the differences, and fail if there are any
-        #[arg(long)]
-        check: bool,
+        #[command(flatten)]
+        flags: format::Flags,
+        /// Files, or directories to search for them
         #[arg(value_name = "FILE.rid")]
         files: Vec<PathBuf>,
     },
@@ -57,12 +59,13 @@ fn main() {
             }
             _ => run(words[0].as_ref(), &words[1..], &flags),
         }),
-        Action::Fmt { check, files } => riddle_driver::run_tool(None, || format(files, check)),
+        Action::Fmt { flags, files } => riddle_driver::run_tool(None, || format(&files, flags)),
     }
 }
 
 /// Becomes the program, so that signals and the exit status need no forwarding.
 fn run(file: &Path, arguments: &[OsString], flags: &Flags) -> i32 {
+    flags.color.apply();
     let session = Session::new(Some(file), flags);
     let directory = match riddle_driver::scratch() {
         Ok(directory) => directory,
@@ -88,7 +91,7 @@ fn run(file: &Path, arguments: &[OsString], flags: &Flags) -> i32 {
     report::error(format_args!("cannot run `{}`: {cause}", file.display()))
 }
 
-fn format(files: Vec<PathBuf>, check: bool) -> i32 {
+fn format(named: &[PathBuf], flags: format::Flags) -> i32 {
     const STDIN: &str = "<stdin>";
     let read = |path: &Path| match path.to_str() {
         Some(STDIN) => std::io::read_to_string(std::io::stdin())
@@ -97,11 +100,18 @@ fn format(files: Vec<PathBuf>, check: bool) -> i32 {
         _ => riddle_driver::read_source(path),
     };
     let db: &dyn Db = &riddle_driver::new_database(Arc::new(read), None);
-    if !files.is_empty() || check {
-        let files = if files.is_empty() { vec![STDIN.into()] } else { files };
-        return riddle::format::format_files(db, &files, check, None);
+    let is_stdin = named.iter().all(|path| path == "-");
+    if !is_stdin || flags.check {
+        let mut files = BTreeSet::from_iter(is_stdin.then(|| PathBuf::from(STDIN)));
+        for path in named.iter().filter(|_| !is_stdin) {
+            match path.is_dir() {
+                true => format::collect_modules(path, false, &mut files),
+                false => _ = files.insert(path.clone()),
+            }
+        }
+        return format::format_files(db, &Vec::from_iter(files), flags, None);
     }
-    match riddle::format::reformat(db, STDIN.as_ref()) {
+    match format::reformat(db, STDIN.as_ref(), flags) {
         Ok(formatted) => {
             report::print(formatted.as_deref().unwrap_or(db.file(STDIN.as_ref()).text(db)))
         }

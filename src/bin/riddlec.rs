@@ -44,6 +44,7 @@ struct Arguments {
 
 fn main() {
     let arguments = Arguments::parse();
+    arguments.flags.color.apply();
     if arguments.time_passes {
         riddle_driver::start_timing();
     }
@@ -56,10 +57,7 @@ fn main() {
 
 fn compile(arguments: &Arguments) -> i32 {
     if let Some(code) = &arguments.explain {
-        return match riddle_diagnostics::explain(code) {
-            Some(text) => report::print(format!("{}\n", text.trim_end())),
-            None => report::error(format_args!("there is no error code `{code}`")),
-        };
+        return report::explain(code);
     }
     let session = Session::new(arguments.file.as_deref(), &arguments.flags);
     let output = arguments.output.as_deref();

@@ -2,10 +2,13 @@
 
 use std::process::Command;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, manifest};
 
 const LIBRARY: &str = r#"
-//! Splits text. See [`Lexer`].
+//! Splits text. See [`Lexer`], and `Lexer::word`.
+//! ```
+//! # hidden_line();
+//! ```
 
 /// Walks over words. <script>alert(1)</script> [trap](javascript:alert(1))
 #[derive(Clone)]
@@ -46,6 +49,7 @@ fn pages_show_summaries_and_links_and_keep_text_as_text() {
         "promotes <code>text</code> to the heap",
         "<a href=\"../std/option/index.html#Option\">Option</a>",
         "<a href=\"../app/index.html#Lexer\"><code>Lexer</code></a>",
+        "<a href=\"../app/index.html#Lexer.word\"><code>Lexer::word</code></a>",
         "&lt;script&gt;",
     ] {
         assert!(page.contains(expected), "no {expected:?} in:\n{page}");
@@ -54,6 +58,22 @@ fn pages_show_summaries_and_links_and_keep_text_as_text() {
         assert!(!page.contains(unwanted), "{unwanted:?} in:\n{page}");
     }
     assert!(sandbox.read(".clue/doc/std/option/index.html").contains("id=\"Option.unwrap\""));
+}
+
+#[test]
+fn kept_pages_of_std_fit_any_package() {
+    let sandbox = documented();
+    let first = sandbox.read(".clue/doc/std/option/index.html");
+    sandbox.write(&[("Clue.toml", &manifest("other", ""))]);
+    sandbox.ok("clue doc --document-private-items");
+    let second = sandbox.read(".clue/doc/std/option/index.html");
+    assert_eq!(second, first.replace("app/index.html\">app<", "other/index.html\">other<"));
+    assert!(sandbox.read(".clue/doc/other/index.html").contains("hidden_method"));
+    assert!(!sandbox.path(".clue/doc/app").exists());
+
+    sandbox.write(&[("src/lib.rid", "pub fun f() -> u8 { \"\" }")]);
+    sandbox.fails("clue doc").says("could not document `other`");
+    assert_eq!(sandbox.read(".clue/doc/std/option/index.html"), second);
 }
 
 #[test]

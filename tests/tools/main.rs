@@ -5,6 +5,7 @@ mod caching;
 mod compiler;
 mod dependencies;
 mod documentation;
+mod habits;
 mod hostile_input;
 mod large_programs;
 mod manifests;

@@ -62,6 +62,7 @@ fn tests_are_chosen() {
     sandbox.ok("clue test --exact tests::panics").shows("1 passed");
     sandbox.ok("clue test -- --ignored").shows("test tests::skipped ... ok");
     sandbox.ok("clue test --test parts --list").prints("reads: test\n");
+    sandbox.fails("clue test -q --lib").shows("running 8 tests\nFF.F.FiF\n");
     sandbox.ok("clue test --no-run").prints("");
     sandbox.ok("clue check").omits("helper");
 }
@@ -73,4 +74,49 @@ fn a_test_that_cannot_be_called_is_an_error() {
             .fails("clue test")
             .says("src/lib.rid:2:");
     }
+}
+
+#[test]
+fn examples_in_doc_comments_are_run_on_request() {
+    let library = r#"//! ```
+//! # use app::half;
+//! assert_eq!(half("8".parse()?), helper::ONE * 4);
+//! Ok::<(), std::num::ParseIntError>(())
+//! ```
+
+/// ```should_panic
+/// app::half(1);
+/// ```
+/// ```riddle,compile_fail
+/// app::half("two");
+/// ```
+/// ```no_run
+/// fun main() { loop {} }
+/// ```
+/// ```ignore
+/// whatever
+/// ```
+/// ```text
+/// not code
+/// ```
+pub fun half(n: i32) -> i32 { assert!(n % 2 == 0); n / 2 }
+
+/// ```
+/// assert_eq!(app::WRONG, 2);
+/// ```
+/// ```
+/// app::missing();
+/// ```
+pub const WRONG: i32 = 1;
+"#;
+    let sandbox = package();
+    sandbox.write(&[("src/lib.rid", library)]);
+    sandbox.ok("clue test --lib").shows("running 0 tests");
+    (sandbox.fails("clue test --doc"))
+        .shows("test src/lib.rid (example 1) ... ok")
+        .shows("test src/lib.rid:22 - half (example 1) - should panic ... ok")
+        .shows("  left: 1\n right: 2")
+        .shows("app::missing();")
+        .shows("4 passed; 2 failed; 1 ignored");
+    sandbox.ok("clue test --doc half").shows("3 passed");
 }

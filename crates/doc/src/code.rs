@@ -1,11 +1,11 @@
 //! Source text as coloured HTML: declarations with links, and examples.
 
 use riddle_base::{Db, DefId, DefKind, Span};
-use riddle_hir::{Res, declaring_source, references, span_owner};
+use riddle_hir::{Res, declared_references, declaring_source, span_owner};
 use riddle_syntax::{TokenKind, Tokens, lex};
 use rustc_hash::FxHashMap;
 
-use crate::escape;
+use crate::{escape, push_escaped};
 
 /// The declaration of one item, which its fields and variants are part of.
 pub struct Declaration<'db> {
@@ -20,7 +20,7 @@ impl<'db> Declaration<'db> {
     pub fn of(db: &'db dyn Db, def: DefId) -> Self {
         let (source, owner) = (declaring_source(db, def), span_owner(def));
         let span = source.item(owner).map_or_else(Span::default, |item| item.span);
-        let names = references(db, owner).filter_map(|&(at, res)| match res {
+        let names = declared_references(db, owner).iter().filter_map(|&(at, res)| match res {
             Res::Def(named) => Some((span.lo + at.lo, named)),
             _ => None,
         });
@@ -80,21 +80,24 @@ impl<'db> Declaration<'db> {
                 _ => html += " ",
             }
             let text = &self.text[range.bytes()];
-            html += &match self.names.get(&index).and_then(|&def| link(def)) {
-                Some(address) => format!("<a href=\"{}\">{}</a>", escape(&address), escape(text)),
-                None => token(self.tokens.kinds[index as usize], text),
-            };
+            match self.names.get(&index).and_then(|&def| link(def)) {
+                Some(address) => html += &crate::link(&address, text),
+                None => push_token(&mut html, self.tokens.kinds[index as usize], text),
+            }
         }
         html
     }
 }
 
-fn token(kind: TokenKind, text: &str) -> String {
-    match kind {
-        _ if kind.is_literal() => format!("<span class=\"literal\">{}</span>", escape(text)),
-        _ if kind.is_keyword() => format!("<span class=\"keyword\">{text}</span>"),
-        _ => escape(text),
-    }
+fn push_token(html: &mut String, kind: TokenKind, text: &str) {
+    let (open, close) = match kind {
+        _ if kind.is_literal() => ("<span class=\"literal\">", "</span>"),
+        _ if kind.is_keyword() => ("<span class=\"keyword\">", "</span>"),
+        _ => ("", ""),
+    };
+    *html += open;
+    push_escaped(html, text);
+    *html += close;
 }
 
 pub fn highlight(text: &str) -> String {
@@ -106,7 +109,7 @@ pub fn highlight(text: &str) -> String {
             "" => gap.to_owned(),
             _ => format!("<span class=\"comment\">{}</span>", escape(gap)),
         };
-        html += &token(kind, &text[range.bytes()]);
+        push_token(&mut html, kind, &text[range.bytes()]);
         done = range.end as usize;
     }
     html

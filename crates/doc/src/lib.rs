@@ -1,51 +1,59 @@
 //! HTML documentation: a page for each module, with the summaries that the compiler inferred.
 //!
+//! [`document`] makes the pages of some packages, and [`files`] joins any pages into a site.
+//!
 //! Invariants:
 //! - Text from the source stays text: HTML in a doc comment is escaped, and no link runs a script.
 //! - Every link is relative, so the pages work from a directory with no server.
+//! - The pages of `std` depend on no other package, so they can be kept between runs.
 //! - Nothing here touches the file system.
 
 mod code;
+mod examples;
 mod markdown;
 mod page;
+mod site;
 mod sitemap;
 
 use riddle_base::{Db, Package, par_map};
-use riddle_borrow::{Options, analyze};
+use riddle_borrow::{Analysis, Options, analyze};
 
-use page::Page;
+pub use examples::{Example, Expectation, examples};
+pub use site::{Output, Page, files};
 use sitemap::Sitemap;
 
-/// One file of the documentation.
-pub struct Output {
-    /// Relative, with `/` between its parts.
-    pub path: String,
-    pub text: String,
+/// What to document.
+pub struct Contents<'a> {
+    pub packages: &'a [Package],
+    /// The packages whose private items are shown too.
+    pub private: &'a [Package],
+    /// Whether the site will have the pages of [`document_std`] to link to.
+    pub has_std: bool,
 }
 
-/// Documents `packages`. `index.html` leads to the first. A program shows its private items too.
-pub fn document(db: &dyn Db, packages: &[Package]) -> Vec<Output> {
+/// The pages of packages that `analysis` covers.
+pub fn document(db: &dyn Db, analysis: &Analysis<'_>, contents: &Contents<'_>) -> Vec<Page> {
+    let sitemap = Sitemap::new(db, contents);
+    par_map(db, sitemap.documented(), |db, module| page::render(db, &sitemap, analysis, module))
+}
+
+pub fn document_std(db: &dyn Db) -> Vec<Page> {
+    let packages = &[db.package_of(riddle_hir::std_root())];
     let analysis = analyze(db, packages, Options { gc: true });
-    let sitemap = Sitemap::new(db, packages);
-    let pages =
-        par_map(db, &sitemap.modules, |db, module| Page::render(db, &sitemap, &analysis, module));
-    let (mut outputs, entries): (Vec<_>, Vec<_>) = pages.into_iter().unzip();
-    let index = serde_json::json!(entries.concat());
-    let start =
-        sitemap.modules.first().map_or(String::new(), |module| page::redirect(&module.file));
-    let fixed = [
-        ("index.html", start),
-        ("search-index.js", format!("window.searchIndex = {index};\n")),
-        ("search.js", include_str!("../assets/search.js").to_owned()),
-        ("style.css", include_str!("../assets/style.css").to_owned()),
-    ];
-    outputs.extend(fixed.map(|(path, text)| Output { path: path.to_owned(), text }));
-    outputs
+    document(db, &analysis, &Contents { packages, private: &[], has_std: false })
 }
 
 /// Writes `text` so that it is safe between tags and in a quoted attribute.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    pulldown_cmark_escape::escape_html(&mut escaped, text).expect("a string takes any text");
+    push_escaped(&mut escaped, text);
     escaped
+}
+
+fn push_escaped(html: &mut String, text: &str) {
+    pulldown_cmark_escape::escape_html(html, text).expect("a string takes any text");
+}
+
+fn link(address: &str, text: &str) -> String {
+    format!("<a href=\"{}\">{}</a>", escape(address), escape(text))
 }

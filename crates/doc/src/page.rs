@@ -4,17 +4,15 @@ use riddle_base::{Db, DefId, DefKind, Symbol};
 use riddle_borrow::Analysis;
 use riddle_hir::{
     AttrFlags, Namespace, Res, ScopeEntry, adt, attrs, declaring_source, docs, field_docs,
-    impl_data, members, resolve_names, visibility,
+    impl_data, members, resolve_names,
 };
 use riddle_syntax::ast::ItemKind;
 use rustc_hash::FxHashSet;
 
 use crate::code::Declaration;
-use crate::sitemap::{Module, Sitemap, is_shown};
-use crate::{Output, escape, markdown};
-
-/// A full name, its address, and the start of its documentation.
-pub type SearchEntry = [String; 3];
+use crate::site::way_up;
+use crate::sitemap::{Module, Sitemap};
+use crate::{Page, escape, link, markdown};
 
 const SECTIONS: [(&str, &[DefKind]); 5] = [
     ("Types", &[DefKind::Struct, DefKind::Enum]),
@@ -24,7 +22,7 @@ const SECTIONS: [(&str, &[DefKind]); 5] = [
     ("Constants", &[DefKind::Const, DefKind::Static]),
 ];
 
-pub struct Page<'a> {
+struct Writer<'a> {
     db: &'a dyn Db,
     sitemap: &'a Sitemap,
     analysis: &'a Analysis<'a>,
@@ -34,62 +32,46 @@ pub struct Page<'a> {
     html: String,
     outline: String,
     anchors: FxHashSet<String>,
-    entries: Vec<SearchEntry>,
+    search: String,
 }
 
-pub fn redirect(file: &str) -> String {
-    let file = escape(file);
-    format!(
-        "<!doctype html><meta charset=\"utf-8\"><meta http-equiv=\"refresh\" content=\"0; url={file}\">\
-         <title>Documentation</title><a href=\"{file}\">Documentation</a>\n"
-    )
-}
-
-impl<'a> Page<'a> {
-    pub fn render(
-        db: &'a dyn Db,
-        sitemap: &'a Sitemap,
-        analysis: &'a Analysis<'a>,
-        module: &'a Module,
-    ) -> (Output, Vec<SearchEntry>) {
-        let mut page = Page {
-            up: "../".repeat(module.file.matches('/').count()),
-            html: String::new(),
-            outline: String::new(),
-            anchors: FxHashSet::default(),
-            entries: Vec::new(),
-            db,
-            sitemap,
-            analysis,
-            module,
-        };
-        page.contents();
-        let text = format!(
-            include_str!("../assets/page.html"),
-            title = escape(&module.path),
-            up = page.up,
-            packages = page.package_links(),
-            outline = page.outline,
-            heading = page.heading(module),
-            contents = page.html,
-        );
-        (Output { path: module.file.clone(), text }, page.entries)
+pub fn render(db: &dyn Db, sitemap: &Sitemap, analysis: &Analysis<'_>, module: &Module) -> Page {
+    let mut writer = Writer {
+        up: way_up(&module.file),
+        html: String::new(),
+        outline: String::new(),
+        anchors: FxHashSet::default(),
+        search: String::new(),
+        db,
+        sitemap,
+        analysis,
+        module,
+    };
+    writer.contents();
+    Page {
+        file: module.file.clone(),
+        title: module.path.clone(),
+        is_package: module.parent.is_none(),
+        heading: writer.heading(module),
+        outline: writer.outline,
+        contents: writer.html,
+        search: writer.search,
     }
+}
 
+impl Writer<'_> {
     fn link(&self, def: DefId) -> Option<String> {
         self.sitemap.address(def).map(|address| format!("{}{address}", self.up))
     }
 
     fn link_to(&self, def: DefId, text: &str) -> String {
-        match self.link(def) {
-            Some(address) => format!("<a href=\"{}\">{}</a>", escape(&address), escape(text)),
-            None => escape(text),
-        }
+        self.link(def).map_or_else(|| escape(text), |address| link(&address, text))
     }
 
-    fn package_links(&self) -> String {
-        let roots = self.sitemap.modules.iter().filter(|module| module.parent.is_none());
-        roots.map(|root| self.link_to(root.def, &root.path)).collect()
+    fn add_to_search(&mut self, name: &str, address: &str, text: &str) {
+        let entry = serde_json::to_string(&[name, address, &markdown::first_paragraph(text)]);
+        self.search += &entry.expect("any strings can be written as JSON");
+        self.search.push(',');
     }
 
     fn heading(&self, module: &Module) -> String {
@@ -100,11 +82,7 @@ impl<'a> Page<'a> {
 
     fn contents(&mut self) {
         let (module, text) = (self.module, docs(self.db, self.module.def));
-        self.entries.push([
-            module.path.clone(),
-            module.file.clone(),
-            markdown::first_paragraph(&text),
-        ]);
+        self.add_to_search(&module.path, &module.file, &text);
         self.html += &self.prose(module.def, &text);
         let is_here = |entry: &&ScopeEntry| {
             entry.def.kind() != DefKind::Module
@@ -116,8 +94,9 @@ impl<'a> Page<'a> {
             elsewhere.into_iter().partition(|entry| entry.def.kind() == DefKind::Module);
         self.table("Modules", &modules);
         for (title, kinds) in SECTIONS {
-            let items: Vec<_> =
+            let mut items: Vec<_> =
                 here.iter().filter(|entry| kinds.contains(&entry.def.kind())).collect();
+            items.sort_by_key(|entry| !is_namesake(module, entry));
             self.section(title, !items.is_empty());
             items.into_iter().for_each(|entry| self.item(entry.def));
         }
@@ -138,6 +117,9 @@ impl<'a> Page<'a> {
         for entry in entries {
             let name = self.link_to(entry.def, entry.name.as_str());
             let about = escape(&markdown::first_paragraph(&docs(self.db, entry.def)));
+            if title == "Modules" {
+                self.outline += &name;
+            }
             self.html +=
                 &format!("<div class=\"row\"><code>{name}</code><span>{about}</span></div>\n");
         }
@@ -155,13 +137,15 @@ impl<'a> Page<'a> {
         }
         let (derived, written): (Vec<DefId>, Vec<DefId>) = (self.sitemap.impls_of(def).iter())
             .partition(|&&it| attrs(self.db, it).has(AttrFlags::DERIVED));
-        let (inherent, of_traits): (Vec<_>, Vec<_>) =
-            written.into_iter().partition(|&it| impl_data(self.db, it).trait_ref.is_none());
+        let trait_of = |def| impl_data(self.db, def).trait_ref.as_ref().map(|it| it.trait_def);
+        let (inherent, mut of_traits): (Vec<_>, Vec<_>) =
+            written.into_iter().partition(|&it| trait_of(it).is_none());
+        of_traits.sort_by_cached_key(|&it| trait_of(it).map(|it| it.name().as_str()));
+        let derived: Vec<_> = derived.into_iter().filter_map(trait_of).collect();
         inherent.into_iter().for_each(|it| self.implementation(it, name));
         of_traits.into_iter().for_each(|it| self.trait_implementation(it));
-        let traits = derived.iter().filter_map(|&it| impl_data(self.db, it).trait_ref.as_ref());
         let links: Vec<_> =
-            traits.map(|it| self.link_to(it.trait_def, it.trait_def.name().as_str())).collect();
+            derived.iter().map(|&it| self.link_to(it, it.name().as_str())).collect();
         if !links.is_empty() && def.kind() != DefKind::Trait {
             self.html += &format!("<p class=\"derives\">Derives {}.</p>", links.join(", "));
         }
@@ -185,7 +169,7 @@ impl<'a> Page<'a> {
             id = format!(" id=\"{}\"", escape(anchor));
             let name = format!("{}::{}", self.module.path, anchor.replace('.', "::"));
             let address = format!("{}#{anchor}", self.module.file);
-            self.entries.push([name, address, markdown::first_paragraph(text)]);
+            self.add_to_search(&name, &address, text);
         }
         let prose = self.prose(scope, text);
         self.html += &format!(
@@ -198,26 +182,32 @@ impl<'a> Page<'a> {
         let instance = riddle_mono::identity(self.db, function);
         let mut clauses = self.analysis.describe_summary(self.db, instance);
         clauses.extend(self.analysis.describe_promotions(self.db, instance));
-        let lines = clauses.iter().map(|clause| markdown::render(clause, &|_| None));
-        lines.map(|line| format!("<div class=\"inferred\">{line}</div>")).collect()
+        let lines = clauses.iter().map(|clause| markdown::code_spans(clause));
+        lines.map(|line| format!("<p class=\"inferred\">{line}</p>")).collect()
     }
 
     fn prose(&self, scope: DefId, text: &str) -> String {
-        let resolve = |path: &str| {
-            let names: Vec<_> = path.trim_end_matches("()").split("::").map(Symbol::new).collect();
-            let find = |names: &[Symbol]| {
-                let mut namespaces = [Namespace::Type, Namespace::Value].into_iter();
-                namespaces.find_map(|it| match resolve_names(self.db, scope, names, it)? {
-                    Res::Def(def) => self.link(def),
-                    _ => None,
-                })
-            };
-            let (member, owner) = names.split_last()?;
-            find(&names).or_else(|| {
-                Some(format!("{}.{member}", find(owner).filter(|_| !owner.is_empty())?))
+        markdown::render(text, &|path| self.resolve(scope, path))
+    }
+
+    /// The address of what `path` names in the doc comment of `scope`.
+    fn resolve(&self, scope: DefId, path: &str) -> Option<String> {
+        let names: Vec<_> = path.trim_end_matches("()").split("::").map(Symbol::new).collect();
+        let find = |names: &[Symbol]| {
+            let mut namespaces = [Namespace::Type, Namespace::Value].into_iter();
+            namespaces.find_map(|it| match resolve_names(self.db, scope, names, it)? {
+                Res::Def(def) => Some((def, self.link(def)?)),
+                _ => None,
             })
         };
-        if text.is_empty() { String::new() } else { markdown::render(text, &resolve) }
+        match &names[..] {
+            _ if let Some((_, address)) = find(&names) => Some(address),
+            [owner @ .., member] if !owner.is_empty() => {
+                let (owner, address) = find(owner)?;
+                (owner.kind() != DefKind::Module).then(|| format!("{address}.{member}"))
+            }
+            _ => None,
+        }
     }
 
     fn fields(&mut self, def: DefId) {
@@ -229,7 +219,7 @@ impl<'a> Page<'a> {
                 .collect(),
             Some(ItemKind::Struct(written)) => {
                 let fields = syntax[written.fields].iter().zip(&variants[0].fields).enumerate();
-                (fields.filter(|(_, (_, field))| is_shown(db, def, field.visibility)))
+                (fields.filter(|(_, (_, field))| self.sitemap.shows(db, def, field.visibility)))
                     .map(|(index, (written, field))| {
                         (field.name, written.span, field_docs(db, def, index))
                     })
@@ -257,7 +247,7 @@ impl<'a> Page<'a> {
                 "" => member.name().to_string(),
                 _ => format!("{owner}.{}", member.name()),
             };
-            if is_shown(self.db, member, visibility(self.db, member)) {
+            if self.sitemap.shows_item(self.db, member) {
                 self.declaration(member, &anchor);
             }
         }
@@ -265,15 +255,24 @@ impl<'a> Page<'a> {
     }
 
     fn implementation(&mut self, def: DefId, owner: &str) {
-        if members(self.db, def).iter().any(|&it| is_shown(self.db, it, visibility(self.db, it))) {
+        if members(self.db, def).iter().any(|&it| self.sitemap.shows_item(self.db, it)) {
             self.html += &format!("<pre class=\"impl\">{}</pre>", self.header(def));
             self.members(def, owner);
         }
     }
 
     fn trait_implementation(&mut self, def: DefId) {
-        self.html += &format!("<details><summary><code>{}</code></summary>", self.header(def));
+        let header = self.header(def);
+        if members(self.db, def).is_empty() {
+            return self.html += &format!("<p class=\"marker\"><code>{header}</code></p>\n");
+        }
+        self.html += &format!("<details><summary><code>{header}</code></summary>");
         self.members(def, "");
         self.html += "</details>\n";
     }
+}
+
+/// Whether `entry` is what its module is named for, as `HashMap` is in `hash_map`.
+fn is_namesake(module: &Module, entry: &ScopeEntry) -> bool {
+    module.def.name().as_str().replace('_', "").eq_ignore_ascii_case(entry.name.as_str())
 }

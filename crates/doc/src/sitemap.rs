@@ -1,11 +1,13 @@
 //! Decides which items are documented, and on which page.
 
-use riddle_base::{Db, DefId, DefKind, Package, PackageKind};
+use riddle_base::{Db, DefId, DefKind};
 use riddle_hir::{
     AttrFlags, Res, ScopeEntry, TypeKind, Visibility, attrs, impl_data, package_impls,
-    scope_entries, visibility,
+    scope_entries, std_root, visibility,
 };
 use rustc_hash::FxHashMap;
+
+use crate::Contents;
 
 pub struct Module {
     pub def: DefId,
@@ -23,40 +25,58 @@ pub struct Module {
 pub struct Sitemap {
     /// Each package's root comes before its other modules.
     pub modules: Vec<Module>,
+    /// How many modules at the start have their pages made elsewhere.
+    linked_only: usize,
+    /// The roots of the packages whose private items are shown.
+    private: Vec<DefId>,
     /// For a module its own page, and for any other item the page that shows it.
     homes: FxHashMap<DefId, usize>,
     /// By the type or the trait that they are listed under.
     impls: FxHashMap<DefId, Vec<DefId>>,
 }
 
-/// Whether users of the package are meant to see `def`.
-pub fn is_shown(db: &dyn Db, def: DefId, visibility: Visibility) -> bool {
-    let is_program = db.package_of(def).kind(db) == PackageKind::Program;
-    (is_program || visibility == Visibility::Public) && !attrs(db, def).has(AttrFlags::DOC_HIDDEN)
-}
-
 impl Sitemap {
-    pub fn new(db: &dyn Db, packages: &[Package]) -> Self {
-        let mut map = Self::default();
-        for package in packages {
-            let root = package.root(db);
-            let mut next = map.modules.len();
-            map.add_module(db, root, root.name().as_str(), None);
-            while next < map.modules.len() {
-                for entry in map.modules[next].entries.clone() {
-                    if entry.def.kind() == DefKind::Module && entry.def.is_within(root) {
-                        map.add_module(db, entry.def, entry.name.as_str(), Some(next));
-                    }
-                }
-                next += 1;
-            }
+    pub fn new(db: &dyn Db, contents: &Contents<'_>) -> Self {
+        let private = contents.private.iter().map(|package| package.root(db)).collect();
+        let mut map = Self { private, ..Self::default() };
+        // It comes first, so that its addresses are those that it has when it is documented alone.
+        if contents.has_std {
+            map.add_package(db, std_root());
         }
+        map.linked_only = map.modules.len();
+        contents.packages.iter().for_each(|package| map.add_package(db, package.root(db)));
         map.place_items();
-        packages
-            .iter()
-            .flat_map(|&it| package_impls(db, it))
-            .for_each(|&it| map.place_impl(db, it));
+        let impls = contents.packages.iter().flat_map(|&package| package_impls(db, package));
+        impls.for_each(|&def| map.place_impl(db, def));
         map
+    }
+
+    /// The modules that need a page.
+    pub fn documented(&self) -> &[Module] {
+        &self.modules[self.linked_only..]
+    }
+
+    /// Whether readers are meant to see `def`, or a field of it, that has this visibility.
+    pub fn shows(&self, db: &dyn Db, def: DefId, visibility: Visibility) -> bool {
+        (visibility == Visibility::Public || self.private.contains(&def.package_root()))
+            && !attrs(db, def).has(AttrFlags::DOC_HIDDEN)
+    }
+
+    pub fn shows_item(&self, db: &dyn Db, def: DefId) -> bool {
+        self.shows(db, def, visibility(db, def))
+    }
+
+    fn add_package(&mut self, db: &dyn Db, root: DefId) {
+        let mut next = self.modules.len();
+        self.add_module(db, root, root.name().as_str(), None);
+        while next < self.modules.len() {
+            for entry in self.modules[next].entries.clone() {
+                if entry.def.kind() == DefKind::Module && entry.def.is_within(root) {
+                    self.add_module(db, entry.def, entry.name.as_str(), Some(next));
+                }
+            }
+            next += 1;
+        }
     }
 
     fn add_module(&mut self, db: &dyn Db, def: DefId, name: &str, parent: Option<usize>) {
@@ -76,7 +96,7 @@ impl Sitemap {
         let offered = |entry: &&ScopeEntry| {
             let declared_here = entry.def.parent() == Some(def);
             (declared_here || entry.visibility == Visibility::Public)
-                && is_shown(db, entry.def, entry.visibility)
+                && self.shows(db, entry.def, entry.visibility)
         };
         let entries = scope_entries(db, def).iter().filter(offered).copied().collect();
         let file = format!("{directory}/index.html");
@@ -112,7 +132,7 @@ impl Sitemap {
             _ => None,
         };
         let of = data.trait_ref.as_ref().map(|bound| bound.trait_def);
-        let is_private = |def: DefId| !is_shown(db, def, visibility(db, def));
+        let is_private = |def: DefId| !self.shows_item(db, def);
         let lacks_page =
             |def: DefId| def.kind() != DefKind::TypeAlias && !self.homes.contains_key(&def);
         if named.is_some_and(lacks_page) && of.is_none()

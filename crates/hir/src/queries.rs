@@ -122,6 +122,11 @@ pub fn references(db: &dyn Db, def: DefId) -> impl Iterator<Item = &(riddle_base
     findings(db, def).flat_map(|found| &found.references)
 }
 
+/// Those of [`references`] that are outside the body, which this leaves unparsed.
+pub fn declared_references(db: &dyn Db, def: DefId) -> &[(riddle_base::Span, Res)] {
+    &lowered_item(db, def).findings.references
+}
+
 /// Whether a syntax or name error was reported in the declaration of an item.
 pub fn declaration_has_errors(db: &dyn Db, def: DefId) -> bool {
     lowered_item(db, def).findings.has_errors

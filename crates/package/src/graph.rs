@@ -1,20 +1,14 @@
 //! Follows dependencies from the members of a workspace to every package that they may need.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use riddle_base::Db;
 use riddle_base::graph::components;
-use riddle_diagnostics::Diagnostic;
 
-use crate::git::Repository;
 use crate::lock::{Lock, lock_path};
 use crate::problem::{Problems, Result, failure, suggest, unloadable};
-use crate::{Dependency, GitSource, MANIFEST_NAME, Manifest, Package, Source, Workspace, edit};
-
-/// How many directories down a repository is searched for packages.
-const SEARCH_DEPTH: usize = 4;
+use crate::{Dependency, GitSource, Manifest, Package, Source, Workspace, edit};
 
 /// An index into [`Graph::nodes`]. A member's is its index in the workspace.
 pub type NodeId = usize;
@@ -83,7 +77,7 @@ pub struct ResolveOptions<'a> {
 }
 
 impl ResolveOptions<'_> {
-    fn say(&self, verb: &str, object: &str) {
+    pub(crate) fn say(&self, verb: &str, object: &str) {
         self.status.inspect(|status| status(verb, object));
     }
 }
@@ -152,10 +146,10 @@ impl Graph {
 }
 
 fn save_lock(root: &Path, old: Option<Lock>, new: Lock, options: ResolveOptions) -> Result {
-    if old.as_ref() == Some(&new) || options.read_only {
+    if old.as_ref() == Some(&new) {
         return Ok(());
     }
-    if options.locked {
+    if options.locked && !options.read_only {
         let cause = match old.and_then(|old| old.difference(&new)) {
             Some(name) => format!("is out of date for package `{name}`"),
             None => "is missing".to_owned(),
@@ -166,7 +160,7 @@ fn save_lock(root: &Path, old: Option<Lock>, new: Lock, options: ResolveOptions)
     for [name, from, to] in old.iter().flat_map(|old| old.moved(&new)) {
         options.say("Updating", &format!("{name} #{from:.8} -> #{to:.8}"));
     }
-    edit::replace_file(&lock_path(root), &new.to_toml())
+    if options.read_only { Ok(()) } else { edit::replace_file(&lock_path(root), &new.to_toml()) }
 }
 
 struct Resolver<'a> {
@@ -280,81 +274,4 @@ fn verify(dependency: &Dependency, Node { package, origin, .. }: &Node) -> Resul
         return Ok(());
     };
     Err(error.into())
-}
-
-impl GitSource {
-    /// The commit to use and the directory that holds it. `base` is where a relative URL starts.
-    pub fn check_out(
-        &self,
-        base: &Path,
-        pin: Option<&String>,
-        options: ResolveOptions,
-    ) -> Result<(String, PathBuf)> {
-        let repository = Repository::open(&self.url, base)?;
-        if !pin.is_some_and(|commit| repository.has(commit)) && !options.offline {
-            options.say("Updating", &format!("git repository `{}`", self.url));
-            repository.fetch(&self.reference).map_err(|error| *error)?;
-        }
-        let commit = match pin {
-            Some(commit) => repository.has(commit).then(|| commit.clone()),
-            None => repository.commit(&self.reference),
-        };
-        let commit = commit.ok_or_else(|| self.not_found(pin, options.offline))?;
-        let checkout = repository.checkout(&commit)?;
-        Ok((commit, checkout))
-    }
-
-    fn not_found(&self, pin: Option<&String>, offline: bool) -> Diagnostic {
-        let url = &self.url;
-        if offline {
-            return unloadable(format!(
-                "`{url}` has not been fetched, and the network is not to be used"
-            ))
-            .help("run `clue fetch` without `--offline`");
-        }
-        match (pin, self.reference.setting()) {
-            (Some(commit), _) => {
-                unloadable(format!("`{url}` no longer has commit {commit}, which `Clue.lock` pins"))
-                    .help("`clue update` moves to the latest commit")
-            }
-            (None, Some((kind, name))) => unloadable(format!("`{url}` has no {kind} `{name}`")),
-            (None, None) => unloadable(format!("`{url}` has no commit")),
-        }
-    }
-}
-
-impl Package {
-    /// The package of this name in a checkout; with no name, the one nearest its top.
-    pub fn find(db: &dyn Db, checkout: &Path, name: Option<&str>) -> Result<Package> {
-        let (mut level, mut others, mut broken) =
-            (vec![checkout.to_owned()], Vec::new(), Vec::new());
-        for _ in 0..=SEARCH_DEPTH {
-            let mut found = Vec::new();
-            for directory in
-                level.iter().filter(|directory| directory.join(MANIFEST_NAME).is_file())
-            {
-                match Manifest::read(db, directory) {
-                    Ok(manifest) => found.extend(manifest.package),
-                    Err(problems) => broken.extend(problems.0),
-                }
-            }
-            let is_wanted = |package: &Package| {
-                name.map_or(found.len() == 1 && others.is_empty(), |name| package.name == name)
-            };
-            if let Some(index) = found.iter().position(is_wanted) {
-                return Ok(found.swap_remove(index));
-            }
-            others.extend(found.into_iter().map(|package| package.name));
-            let entries = level.iter().flat_map(fs::read_dir).flatten().flatten();
-            level = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
-            level.sort();
-        }
-        let error = match name {
-            Some(name) => unloadable(format!("the repository has no package `{name}`")),
-            None if others.is_empty() => unloadable("the repository has no package"),
-            None => failure("the repository has several packages; name one"),
-        };
-        broken.push(suggest(error, name.unwrap_or_default(), others.iter().map(String::as_str)));
-        Err(Problems(broken))
-    }
 }

@@ -9,6 +9,7 @@
 //! - The graph holds optional dependencies too, so the lock file does not depend on features.
 //! - No code of a dependency runs, and no text from a manifest reaches a tool as an option.
 
+mod checkout;
 pub mod edit;
 mod features;
 mod git;
@@ -19,6 +20,7 @@ mod metadata;
 mod plan;
 mod problem;
 pub mod scaffold;
+mod tree;
 mod workspace;
 
 pub use features::{FeatureRequest, Features};

@@ -1,10 +1,8 @@
-//! Descriptions of a graph: JSON for programs, and a tree for people.
-
-use std::collections::HashSet;
+//! A graph as JSON, for other programs.
 
 use serde_json::{Value, json};
 
-use crate::{Edge, Features, Graph, Node, NodeId, Origin, Source, Target, Workspace};
+use crate::{Features, Graph, Node, NodeId, Origin, Source, Target, Workspace};
 
 impl Target {
     pub fn to_json(&self) -> Value {
@@ -39,26 +37,6 @@ impl Graph {
             "workspace_root": workspace.root.to_string_lossy(),
             "target_directory": workspace.build_directory().to_string_lossy(),
         })
-    }
-
-    /// What `clue tree` prints. A package whose dependencies are shown above is marked `(*)`.
-    pub fn tree(&self, root: NodeId, features: &Features, max_depth: usize) -> String {
-        let mut tree = Tree {
-            graph: self,
-            features,
-            max_depth,
-            shown: HashSet::from([root]),
-            text: String::new(),
-        };
-        tree.text = self.nodes[root].describe() + "\n";
-        tree.children(&features.edges(root, false), "", 1);
-        let development: Vec<_> =
-            features.edges(root, true).into_iter().filter(|edge| edge.dependency.is_dev).collect();
-        if !development.is_empty() && max_depth > 0 {
-            tree.text += "[dev-dependencies]\n";
-            tree.children(&development, "", 1);
-        }
-        tree.text
     }
 }
 
@@ -102,34 +80,4 @@ fn package_json(node: &Node) -> Value {
         "dependencies": dependencies.collect::<Value>(),
         "features": features.collect::<Value>(),
     })
-}
-
-struct Tree<'a> {
-    graph: &'a Graph,
-    features: &'a Features<'a>,
-    max_depth: usize,
-    shown: HashSet<NodeId>,
-    text: String,
-}
-
-impl Tree<'_> {
-    fn children(&mut self, edges: &[&Edge], indent: &str, depth: usize) {
-        let mut nodes: Vec<_> =
-            edges.iter().map(|edge| edge.to).filter(|_| depth <= self.max_depth).collect();
-        nodes.sort_by_key(|&node| &self.graph.nodes[node].package.name);
-        for (index, &node) in nodes.iter().enumerate() {
-            let (branch, trunk) = if index + 1 == nodes.len() {
-                ("└── ", "    ")
-            } else {
-                ("├── ", "│   ")
-            };
-            let edges = self.features.edges(node, false);
-            let repeated = !edges.is_empty() && depth < self.max_depth && !self.shown.insert(node);
-            let mark = if repeated { " (*)" } else { "" };
-            self.text += &format!("{indent}{branch}{}{mark}\n", self.graph.nodes[node].describe());
-            if !repeated {
-                self.children(&edges, &format!("{indent}{trunk}"), depth + 1);
-            }
-        }
-    }
 }

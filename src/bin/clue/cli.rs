@@ -2,11 +2,14 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
-use riddle::report::MessageFormat;
-use riddle_package::{FeatureRequest, GitReference, GitSource};
+use clap::error::{ContextKind, ContextValue};
+use clap::{ArgGroup, Args, Parser, Subcommand};
+use riddle::format;
+use riddle::report::{Color, MessageFormat};
+use riddle_driver::TARGET_TRIPLE;
+use riddle_package::{FeatureRequest, GitReference, GitSource, MANIFEST_NAME};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,6 +19,17 @@ Examples:
   clue test parser               run the tests whose name contains `parser`
   clue watch check               check again after every edit";
 
+/// Commands of Cargo's that there is no twin of, and what to do instead.
+const ABSENT: &[(&[&str], &str)] = &[
+    (&["clippy"], "`clue check` gives every lint"),
+    (&["fix"], "an editor with `riddle-lsp` applies the suggested fixes"),
+    (&["bench"], "time a program or an example that is built with `--release`"),
+    (
+        &["publish", "search", "login", "package", "yank", "vendor"],
+        "there is no registry; a package is shared as a git repository",
+    ),
+];
+
 /// Builds, tests and documents Riddle packages.
 #[derive(Parser)]
 #[command(name = "clue", version, after_help = EXAMPLES)]
@@ -24,6 +38,21 @@ pub struct Arguments {
     pub action: Action,
     #[command(flatten)]
     pub global: Global,
+}
+
+impl Arguments {
+    /// Exits if the command line is wrong, or asks for help.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            let typed = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+            let absent = ABSENT.iter().find(|it| it.0.contains(&typed.as_deref().unwrap_or("")));
+            if let Some(&(_, tip)) = absent {
+                error.remove(ContextKind::SuggestedSubcommand);
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
 }
 
 #[derive(Args)]
@@ -56,23 +85,6 @@ pub struct Global {
     /// The number of threads [default: one for each core]
     #[arg(short, long, global = true, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Color {
-    Auto,
-    Always,
-    Never,
-}
-
-impl Color {
-    pub fn apply(self) {
-        match self {
-            Color::Auto => {}
-            Color::Always => anstream::ColorChoice::Always.write_global(),
-            Color::Never => anstream::ColorChoice::Never.write_global(),
-        }
-    }
 }
 
 #[derive(Subcommand)]
@@ -132,6 +144,7 @@ pub enum Action {
     #[command(visible_alias = "rm")]
     Remove(Remove),
     /// Fetch git dependencies, for working offline
+    #[command(alias = "generate-lockfile")]
     Fetch {
         #[command(flatten)]
         place: Place,
@@ -148,13 +161,17 @@ pub enum Action {
     #[command(visible_alias = "d")]
     Doc(Doc),
     /// Delete the .clue directory
-    Clean {
-        #[command(flatten)]
-        place: Place,
-    },
+    Clean(Clean),
     /// Build a package's programs in the release profile, into CLUE_HOME/bin
     #[command(after_help = "Example:\n  clue install --path .")]
     Install(Install),
+    /// Remove the programs that `install` built from some packages
+    Uninstall(Uninstall),
+    /// Explain an error code, with a wrong and a right example
+    #[command(long_flag = "explain")]
+    Explain { code: String },
+    /// Print the version
+    Version,
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(clue completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -192,13 +209,13 @@ pub struct Template {
     pub vcs: String,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Place {
     /// A package, or any path inside one [default: the current directory]
     pub path: Option<PathBuf>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Members {
     /// Select this package of the workspace
     #[arg(short, long = "package", value_name = "NAME")]
@@ -206,6 +223,9 @@ pub struct Members {
     /// Select every package of the workspace
     #[arg(long, alias = "all")]
     pub workspace: bool,
+    /// Leave this package out of `--workspace`
+    #[arg(long, value_name = "NAME", requires = "workspace")]
+    pub exclude: Vec<String>,
 }
 
 #[derive(Args, Clone, Default)]
@@ -236,7 +256,7 @@ impl Features {
     }
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Targets")]
 pub struct Targets {
     /// The library
@@ -265,12 +285,34 @@ pub struct Targets {
     pub all_targets: bool,
 }
 
-/// What to compile, and how.
-#[derive(Args, Default)]
-pub struct Compile {
+#[derive(Args, Clone, Default)]
+pub struct Profile {
     /// Use the release profile
     #[arg(short, long)]
-    pub release: bool,
+    release: bool,
+    /// Use this profile
+    #[arg(long, value_name = "NAME", value_parser = ["dev", "release"], conflicts_with = "release")]
+    profile: Option<String>,
+    /// The one platform that programs are built for
+    #[arg(long, value_name = "TRIPLE", value_parser = [TARGET_TRIPLE], hide = true)]
+    target: Option<String>,
+}
+
+impl Profile {
+    pub fn new(release: bool) -> Self {
+        Self { release, ..Self::default() }
+    }
+
+    pub fn is_release(&self) -> bool {
+        self.release || self.profile.as_deref() == Some("release")
+    }
+}
+
+/// What to compile, and how.
+#[derive(Args, Clone, Default)]
+pub struct Compile {
+    #[command(flatten)]
+    pub profile: Profile,
     /// Add a note for each value that is promoted to the heap
     #[arg(long)]
     pub explain_escapes: bool,
@@ -292,13 +334,29 @@ pub struct Build {
 
 #[derive(Args)]
 pub struct Run {
-    #[command(flatten)]
-    pub place: Place,
+    /// A package's directory [default: the current one]; any other word is for the program
+    #[arg(value_name = "PATH")]
+    words: Vec<OsString>,
     /// The program's own arguments
     #[arg(last = true, value_name = "ARGS")]
-    pub arguments: Vec<OsString>,
+    arguments: Vec<OsString>,
     #[command(flatten)]
     pub compile: Compile,
+}
+
+impl Run {
+    /// The package and the program's arguments, for a user who is in `directory`.
+    pub fn split(&self, directory: &Path) -> (Place, Vec<OsString>) {
+        let has_manifest = |directory: &Path| directory.join(MANIFEST_NAME).is_file();
+        let path = self.words.first().map(PathBuf::from).filter(|path| {
+            let path = directory.join(path);
+            has_manifest(&path)
+                || path.ends_with(MANIFEST_NAME)
+                || !directory.ancestors().any(has_manifest) && path.exists()
+        });
+        let arguments = [&self.words[usize::from(path.is_some())..], &self.arguments].concat();
+        (Place { path }, arguments)
+    }
 }
 
 #[derive(Args)]
@@ -308,6 +366,9 @@ pub struct Test {
     /// Build the tests, and stop there
     #[arg(long)]
     pub no_run: bool,
+    /// Run the examples in the library's doc comments instead
+    #[arg(long, conflicts_with_all = ["Targets", "no_run"])]
+    pub doc: bool,
     /// Always so: one failure does not stop the others
     #[arg(long, hide = true)]
     pub no_fail_fast: bool,
@@ -318,8 +379,7 @@ pub struct Test {
     pub compile: Compile,
 }
 
-#[derive(Parser, Clone)]
-#[command(name = "clue test --", no_binary_name = true)]
+#[derive(Args, Clone)]
 pub struct TestChoice {
     /// Run only the tests whose name contains one of these
     #[arg(value_name = "FILTER")]
@@ -345,6 +405,23 @@ pub struct TestChoice {
     /// How many tests run at once [default: as many as --jobs]
     #[arg(long, value_name = "N")]
     pub test_threads: Option<NonZeroUsize>,
+    /// `terse` prints a character for each test, as `--quiet` does
+    #[arg(long, value_name = "FORMAT", value_parser = ["pretty", "terse"])]
+    pub format: Option<String>,
+}
+
+/// What follows `clue test --`.
+#[derive(Parser)]
+#[command(name = "clue test --", no_binary_name = true)]
+pub struct TestArguments {
+    #[command(flatten)]
+    pub choice: TestChoice,
+    /// Print a character for each test
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub color: Color,
 }
 
 #[derive(Args)]
@@ -428,6 +505,9 @@ pub struct Update {
     pub names: Vec<String>,
     #[arg(short, long = "package", hide = true)]
     pub packages: Vec<String>,
+    /// Say what would move, and leave `Clue.lock` as it is
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]
@@ -437,6 +517,9 @@ pub struct Tree {
     /// Show no more levels than this
     #[arg(long, value_name = "N")]
     pub depth: Option<usize>,
+    /// Show what depends on this package
+    #[arg(short, long, value_name = "NAME")]
+    pub invert: Option<String>,
     #[command(flatten)]
     pub members: Members,
     #[command(flatten)]
@@ -461,11 +544,25 @@ pub struct Metadata {
 pub struct Format {
     #[command(flatten)]
     pub place: Place,
-    /// Change nothing, print the differences, and fail if there are any
-    #[arg(long)]
-    pub check: bool,
+    #[command(flatten)]
+    pub flags: format::Flags,
+    /// The same options again, as Cargo takes them
+    #[arg(last = true, value_name = "ARGS", hide = true)]
+    pub more: Vec<OsString>,
     #[command(flatten)]
     pub members: Members,
+}
+
+#[derive(Args)]
+pub struct Clean {
+    #[command(flatten)]
+    pub place: Place,
+    /// Only what the release profile built
+    #[arg(short, long)]
+    pub release: bool,
+    /// Only the documentation
+    #[arg(long)]
+    pub doc: bool,
 }
 
 #[derive(Args)]
@@ -476,12 +573,15 @@ pub struct Doc {
     /// Leave out dependencies and `std`
     #[arg(long)]
     pub no_deps: bool,
+    /// Show a library's private items too; a program's always are
+    #[arg(long)]
+    pub document_private_items: bool,
     #[command(flatten)]
     pub build: Build,
 }
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("from").args(["path", "git"]).required(true))]
+#[command(group = ArgGroup::new("from").args(["path", "git", "list"]).required(true))]
 pub struct Install {
     /// The package, where there are several
     pub name: Option<String>,
@@ -499,6 +599,19 @@ pub struct Install {
     /// Use the debug profile
     #[arg(long)]
     pub debug: bool,
+    /// Name what is installed instead
+    #[arg(long)]
+    pub list: bool,
     #[command(flatten)]
     pub features: Features,
+}
+
+#[derive(Args)]
+pub struct Uninstall {
+    /// The packages that the programs came from
+    #[arg(required = true, value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Remove them from DIR/bin
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
 }

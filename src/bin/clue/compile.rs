@@ -18,7 +18,9 @@ use riddle_package::{
 use serde_json::{Value, json};
 
 use crate::cli::{Build, Compile, Place, Run};
-use crate::project::{Context, Purpose};
+use crate::console::Console;
+use crate::project::Context;
+use crate::selection::Purpose;
 use crate::testing;
 
 /// Some targets of a workspace, declared in the database.
@@ -26,6 +28,7 @@ pub struct Job {
     pub workspace: Workspace,
     pub graph: Graph,
     pub units: Vec<Unit>,
+    members: Vec<NodeId>,
     release: bool,
     started: Instant,
 }
@@ -53,23 +56,35 @@ impl Job {
         options: &Compile,
         purpose: Purpose,
     ) -> Result<Job> {
-        let started = Instant::now();
-        let with_dev = options.targets.need_dev_dependencies(purpose);
-        let features = Features::resolve(&graph, members, &options.features.request(), with_dev)?;
-        let plan =
-            Plan { graph: &graph, features, release: options.release, base: Some(&workspace.root) };
-        let chosen = options.targets.select(&plan, members, purpose)?;
+        let (members, release) = (members.to_vec(), options.profile.is_release());
+        let job =
+            Job { workspace, graph, members, units: Vec::new(), release, started: Instant::now() };
+        let plan = job.plan(options, purpose)?;
+        let chosen = options.targets.select(&plan, &job.members, purpose)?;
         let declare = |(node, target, test)| plan.declare(&mut context.db, node, target, test);
         let mut units: Vec<_> = chosen.into_iter().map(declare).collect();
         units.iter_mut().for_each(|unit| unit.check.explain_escapes = options.explain_escapes);
-        Ok(Job { workspace, graph, units, release: options.release, started })
+        Ok(Job { units, ..job })
+    }
+
+    pub fn plan(&self, options: &Compile, purpose: Purpose) -> Result<Plan<'_>> {
+        let Job { workspace, graph, members, release, .. } = self;
+        let with_dev = options.targets.need_dev_dependencies(purpose);
+        let features = Features::resolve(graph, members, &options.features.request(), with_dev)?;
+        Ok(Plan { graph, features, release: *release, base: Some(&workspace.root) })
+    }
+
+    /// Where programs, or those that hold tests, are built.
+    pub fn directory(&self, for_tests: bool) -> PathBuf {
+        let mut directory =
+            self.workspace.build_directory().join(if for_tests { "test" } else { "build" });
+        directory.extend(self.release.then_some([TARGET_TRIPLE, "release"]).into_iter().flatten());
+        directory
     }
 
     /// What `build` makes of `unit`.
     pub fn products(&self, db: &dyn Db, unit: &Unit) -> Vec<Product> {
-        let mut directory =
-            self.workspace.build_directory().join(if unit.test { "test" } else { "build" });
-        directory.extend(self.release.then_some([TARGET_TRIPLE, "release"]).into_iter().flatten());
+        let mut directory = self.directory(unit.test);
         let (name, kind) = (&unit.target.name, unit.target.kind);
         if unit.test {
             let file =
@@ -123,12 +138,7 @@ impl Job {
                     console.status(verb, self.graph.nodes[node].describe());
                 }
             });
-            console.diagnostics(db, &diagnostics, &self.origin(unit));
-            if diagnostics.iter().any(Diagnostic::is_error) {
-                console.end_progress();
-                report::summary(&format!("could not compile `{}`", unit.target.name), &diagnostics);
-                return Err(Problems(Vec::new()));
-            }
+            self.report(console, db, unit, "compile", &diagnostics)?;
             let outcome = if fresh { "Fresh" } else { "Done" };
             let files: String =
                 products.iter().map(|(_, path)| format!(" {}", self.shown(path))).collect();
@@ -138,6 +148,29 @@ impl Job {
             );
             console.event(|| self.artifact_event(unit, &products, fresh));
         }
+        self.finish(context);
+        Ok(())
+    }
+
+    /// Prints `diagnostics`, and fails if an error among them has kept `verb` from being done.
+    pub fn report(
+        &self,
+        console: &mut Console,
+        db: &dyn Db,
+        unit: &Unit,
+        verb: &str,
+        diagnostics: &[Diagnostic],
+    ) -> Result {
+        console.diagnostics(db, diagnostics, &self.origin(unit));
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            console.end_progress();
+            report::summary(&format!("could not {verb} `{}`", unit.target.name), diagnostics);
+            return Err(Problems(Vec::new()));
+        }
+        Ok(())
+    }
+
+    pub fn finish(&self, context: &mut Context) {
         context.console.end_progress();
         context.console.event(|| json!({ "reason": "build-finished", "success": true }));
         let profile = if self.release { "release" } else { "debug" };
@@ -145,7 +178,6 @@ impl Job {
             "Finished",
             format_args!("`{profile}` profile in {:.2}s", self.started.elapsed().as_secs_f64()),
         );
-        Ok(())
     }
 
     /// Whether `unit` is a library that yields no file, and is checked along with another unit.
@@ -195,7 +227,7 @@ fn prepare_output(path: &Path, written: &mut HashSet<PathBuf>) -> Result {
 
 /// Builds each of `products`; with none, only checks. Each build gives the same warnings.
 /// Unless all is up to date, `announce` is called before the work starts.
-fn make(
+pub fn make(
     db: &dyn Db,
     unit: &Unit,
     products: &[Product],
@@ -238,7 +270,8 @@ pub fn run(context: &mut Context, options: &Run) -> Result<i32> {
 
 /// Builds the one program that `options` select, and gives the command that starts it.
 pub fn build_program(context: &mut Context, options: &Run) -> Result<Command> {
-    let job = Job::open(context, &options.place, &options.compile, Purpose::Run)?;
+    let (place, arguments) = options.split(&context.invoked_in);
+    let job = Job::open(context, &place, &options.compile, Purpose::Run)?;
     let unit = match &job.units[..] {
         [unit] if !unit.test && unit.target.kind != TargetKind::Library => unit,
         [_] => return Err(failure("only a program or an example can be run").into()),
@@ -247,17 +280,16 @@ pub fn build_program(context: &mut Context, options: &Run) -> Result<Command> {
             let error =
                 failure(format!("there are several programs to run: `{}`", names.join("`, `")));
             return Err(error
-                .help("choose one with `--bin NAME`, `--example NAME` or `-p PACKAGE`")
+                .help("choose one with `--bin NAME`, `--example NAME` or `-p PACKAGE`, or set `default-run`")
                 .into());
         }
     };
     job.build(context)?;
     let (_, program) =
         job.products(&context.db, unit).pop().expect("a program that builds has a `main`");
-    let words: String =
-        options.arguments.iter().map(|word| format!(" {}", word.display())).collect();
+    let words: String = arguments.iter().map(|word| format!(" {}", word.display())).collect();
     context.console.status("Running", format_args!("`{}{words}`", job.shown(&program)));
     let mut command = Command::new(program);
-    command.args(&options.arguments).current_dir(&context.invoked_in);
+    command.args(arguments).current_dir(&context.invoked_in);
     Ok(command)
 }

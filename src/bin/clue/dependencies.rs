@@ -12,7 +12,8 @@ use riddle_package::{
 };
 
 use crate::cli::{self, Place, Section, feature_names};
-use crate::project::{Context, member};
+use crate::project::Context;
+use crate::selection::member;
 
 pub fn add(context: &mut Context, options: &cli::Add) -> Result {
     let (source, found) = match (&options.source.path, options.source.git()) {
@@ -130,9 +131,10 @@ pub fn update(context: &mut Context, options: &cli::Update) -> Result {
     let workspace = context.workspace(&Place::default())?;
     let names = [&options.names[..], &options.packages].concat();
     let update = if names.is_empty() { Update::Everything } else { Update::Packages(&names) };
+    let read_only = options.dry_run;
     context
         .with_resolve_options(|options| {
-            Graph::resolve(&context.db, &workspace, ResolveOptions { update, ..options })
+            Graph::resolve(&context.db, &workspace, ResolveOptions { update, read_only, ..options })
         })
         .map(drop)
 }
@@ -141,10 +143,11 @@ pub fn tree(context: &mut Context, options: &cli::Tree) -> Result<i32> {
     let (workspace, graph) = context.open(&options.place)?;
     let members = options.members.select(&workspace)?;
     let features = Features::resolve(&graph, &members, &options.features.request(), true)?;
-    let trees: Vec<_> = members
-        .iter()
-        .map(|&root| graph.tree(root, &features, options.depth.unwrap_or(usize::MAX)))
-        .collect();
+    let depth = options.depth.unwrap_or(usize::MAX);
+    let trees = match &options.invert {
+        Some(name) => vec![graph.inverted_tree(graph.named(name)?, &features, depth)],
+        None => members.iter().map(|&root| graph.tree(root, &features, depth)).collect(),
+    };
     Ok(report::print(trees.join("\n")))
 }
 

@@ -1,33 +1,98 @@
-//! `clue install`.
+//! `install` and `uninstall`.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
+use riddle::report;
 use riddle_driver::Artifact;
-use riddle_package::{Graph, Package, ResolveOptions, Result, Workspace, edit, failure};
+use riddle_package::{
+    Graph, Package, Problems, ResolveOptions, Result, Workspace, edit, failure, suggest,
+};
 
-use crate::cli::{Compile, Install, Members, Place, Targets};
+use crate::cli::{Compile, Install, Members, Place, Profile, Targets, Uninstall};
 use crate::compile::Job;
-use crate::project::{Context, Purpose};
+use crate::project::Context;
+use crate::selection::Purpose;
 
-/// Beside `bin`, says which package each installed program came from.
-const RECORD_NAME: &str = "installed.json";
+/// A directory that programs are installed in, held against other processes.
+struct Shelf {
+    root: PathBuf,
+    /// The package that each program came from.
+    owners: BTreeMap<String, String>,
+    _lock: File,
+}
+
+impl Shelf {
+    const RECORD_NAME: &str = "installed.json";
+
+    fn open(context: &Context, root: Option<&Path>) -> Result<Self> {
+        let root =
+            root.map_or_else(riddle_package::home, |root| Ok(context.invoked_in.join(root)))?;
+        let _lock = context.lock(&root)?;
+        let record = fs::read(root.join(Self::RECORD_NAME)).unwrap_or_default();
+        let mut owners: BTreeMap<String, String> =
+            serde_json::from_slice(&record).unwrap_or_default();
+        // Whatever the record has come to say, it leads to no file outside `bin`.
+        owners.retain(|program, _| Path::new(program).file_name() == Some(program.as_ref()));
+        Ok(Self { root, owners, _lock })
+    }
+
+    fn directory(&self) -> PathBuf {
+        self.root.join("bin")
+    }
+
+    fn packages(&self) -> BTreeSet<&str> {
+        self.owners.values().map(String::as_str).collect()
+    }
+
+    fn programs_of(&self, package: &str) -> Vec<String> {
+        let owned = self.owners.iter().filter(|(_, owner)| *owner == package);
+        owned.map(|(program, _)| program.clone()).collect()
+    }
+
+    fn save(&self) -> Result {
+        let text = format!("{:#}\n", serde_json::json!(self.owners));
+        edit::replace_file(&self.root.join(Self::RECORD_NAME), &text)
+    }
+}
+
+pub fn list(context: &Context, options: &Install) -> Result<i32> {
+    let shelf = Shelf::open(context, options.root.as_deref())?;
+    let entry =
+        |package| format!("{package}:\n    {}\n", shelf.programs_of(package).join("\n    "));
+    Ok(report::print(shelf.packages().into_iter().map(entry).collect::<String>()))
+}
+
+pub fn uninstall(context: &Context, options: &Uninstall) -> Result {
+    let mut shelf = Shelf::open(context, options.root.as_deref())?;
+    if let Some(name) = options.names.iter().find(|name| shelf.programs_of(name).is_empty()) {
+        let error = failure(format!("package `{name}` is not installed"));
+        return Err(suggest(error, name, shelf.packages()).into());
+    }
+    for name in &options.names {
+        for program in shelf.programs_of(name) {
+            let path = shelf.directory().join(&program);
+            match fs::remove_file(&path) {
+                Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+                outcome => outcome.map_err(Problems::io("remove", &path))?,
+            }
+            shelf.owners.remove(&program);
+            context.console.status("Removed", path.display());
+        }
+    }
+    shelf.save()
+}
 
 pub fn install(context: &mut Context, options: &Install) -> Result {
-    let root = options
-        .root
-        .as_ref()
-        .map_or_else(riddle_package::home, |root| Ok(context.invoked_in.join(root)))?;
     let job = plan(context, options)?;
-    let (directory, record_path) = (root.join("bin"), root.join(RECORD_NAME));
-    let _lock = context.lock(&root)?;
-    let record = fs::read(&record_path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let mut record: BTreeMap<String, String> = record.unwrap_or_default();
+    let mut shelf = Shelf::open(context, options.root.as_deref())?;
+    let directory = shelf.directory();
     for unit in &job.units {
         let (path, package) =
             (directory.join(&unit.target.name), &job.graph.nodes[unit.node].package.name);
-        let owner = record.insert(unit.target.name.clone(), package.clone());
+        let owner = shelf.owners.insert(unit.target.name.clone(), package.clone());
         if path.symlink_metadata().is_ok() && owner.as_ref() != Some(package) && !options.force {
             let error =
                 failure(format!("`{}` exists, and did not come from `{package}`", path.display()));
@@ -40,7 +105,7 @@ pub fn install(context: &mut Context, options: &Install) -> Result {
             main.map(|main| (Artifact::Executable(main), directory.join(&unit.target.name))),
         )
     })?;
-    edit::replace_file(&record_path, &format!("{:#}\n", serde_json::json!(record)))?;
+    shelf.save()?;
     for unit in &job.units {
         context.console.status("Installed", directory.join(&unit.target.name).display());
     }
@@ -72,16 +137,16 @@ fn plan(context: &mut Context, options: &Install) -> Result<Job> {
     let graph = context.with_resolve_options(|resolve| {
         Graph::resolve(&context.db, &workspace, ResolveOptions { read_only, ..resolve })
     })?;
-    let members = Members { packages: Vec::from_iter(options.name.clone()), workspace: false }
+    let members = Members { packages: Vec::from_iter(options.name.clone()), ..Members::default() }
         .select(&workspace)?;
     let targets = Targets { bin: options.bin.clone(), ..Targets::default() };
     let compile = Compile {
-        release: !options.debug,
+        profile: Profile::new(!options.debug),
         features: options.features.clone(),
         targets,
         ..Compile::default()
     };
-    Job::new(context, workspace, graph, &members, &compile, Purpose::Run)
+    Job::new(context, workspace, graph, &members, &compile, Purpose::Install)
 }
 
 fn is_on_search_path(directory: &Path) -> bool {

@@ -4,15 +4,17 @@ mod cli;
 mod compile;
 mod console;
 mod dependencies;
+mod document;
 mod install;
 mod project;
+mod selection;
 mod sources;
 mod testing;
 mod watch;
 
 use std::sync::Arc;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use cli::{Action, Arguments};
 use console::Console;
 use project::Context;
@@ -20,7 +22,7 @@ use riddle::report;
 use riddle_package::Result;
 
 fn main() {
-    let Arguments { action, global } = Arguments::parse();
+    let Arguments { action, global } = Arguments::read();
     global.color.apply();
     riddle_driver::run_tool(global.jobs, || {
         let invoked_in = match std::env::current_dir() {
@@ -56,9 +58,13 @@ fn perform(context: &mut Context, action: &Action) -> Result<i32> {
         Action::Tree(options) => dependencies::tree(context, options),
         Action::Metadata(options) => dependencies::metadata(context, options),
         Action::Fmt(options) => sources::format(context, options),
-        Action::Doc(options) => done(sources::document(context, options)),
-        Action::Clean { place } => done(sources::clean(context, place)),
+        Action::Doc(options) => done(document::document(context, options)),
+        Action::Clean(options) => done(sources::clean(context, options)),
+        Action::Install(options) if options.list => install::list(context, options),
         Action::Install(options) => done(install::install(context, options)),
+        Action::Uninstall(options) => done(install::uninstall(context, options)),
+        Action::Explain { code } => Ok(report::explain(code)),
+        Action::Version => Ok(report::print(Arguments::command().render_version())),
         Action::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "clue", &mut script);

@@ -1,17 +1,17 @@
-//! The commands that work on a package's files: `new`, `init`, `fmt`, `doc` and `clean`.
+//! The commands that work on a package's files: `new`, `init`, `fmt` and `clean`.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use clap::Parser;
+use riddle::format::{self, collect_modules};
+use riddle_driver::TARGET_TRIPLE;
 use riddle_package::scaffold::{self, Template};
-use riddle_package::{MANIFEST_NAME, Problems, Result, TargetKind, failure};
+use riddle_package::{Problems, Result, TargetKind, failure};
 
-use crate::cli::{self, Place};
-use crate::compile::Job;
-use crate::project::{Context, Purpose};
+use crate::cli;
+use crate::project::Context;
 
 pub fn new(context: &mut Context, path: &Path, options: &cli::Template) -> Result {
     let is_empty_directory = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
@@ -61,93 +61,32 @@ pub fn format(context: &mut Context, options: &cli::Format) -> Result<i32> {
             }
         }
     }
-    Ok(riddle::format::format_files(
-        &context.db,
-        &Vec::from_iter(files),
-        options.check,
-        Some(&workspace.root),
-    ))
+    let mut flags = options.flags;
+    flags.merge(format::Flags::parse_from(&options.more));
+    Ok(format::format_files(&context.db, &Vec::from_iter(files), flags, Some(&workspace.root)))
 }
 
-/// Adds the sources under `directory`, whatever `#[cfg]` says of them. Where it `holds_data`, only
-/// subdirectories that look like modules count.
-fn collect_modules(directory: &Path, holds_data: bool, files: &mut BTreeSet<PathBuf>) {
-    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-        let path = entry.path();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            let is_module = path.join("mod.rid").exists() || path.with_extension("rid").exists();
-            if !path.join(MANIFEST_NAME).exists() && (is_module || !holds_data) {
-                collect_modules(&path, false, files);
-            }
-        } else if path.extension().is_some_and(|extension| extension == "rid") {
-            files.insert(path);
-        }
+pub fn clean(context: &mut Context, options: &cli::Clean) -> Result {
+    let directory = context.workspace(&options.place)?.build_directory();
+    let mut parts = Vec::from_iter(options.doc.then(|| PathBuf::from("doc")));
+    if options.release {
+        parts.extend(["build", "test"].map(|part| Path::new(part).join(TARGET_TRIPLE)));
     }
-}
-
-pub fn document(context: &mut Context, options: &cli::Doc) -> Result {
-    let mut job = Job::open(context, &options.build.place, &options.build.compile, Purpose::Build)?;
-    // A program that shares its name with a library is only a front for it.
-    let libraries: Vec<_> = job
-        .units
-        .iter()
-        .filter(|unit| unit.target.kind == TargetKind::Library)
-        .map(|unit| unit.target.name.clone())
-        .collect();
-    job.units.retain(|unit| {
-        unit.target.kind == TargetKind::Library
-            || !libraries.contains(&unit.target.name.replace('-', "_"))
-    });
-    job.compile(context, "Documenting", |_, _| Vec::new())?;
-    let mut packages: Vec<_> = job.units.iter().map(|unit| unit.package).collect();
-    let needed = job.units.iter().flat_map(|unit| unit.packages.iter().copied());
-    for package in
-        needed.chain([riddle_driver::std_package(&context.db)]).filter(|_| !options.no_deps)
-    {
-        packages.extend((!packages.contains(&package)).then_some(package));
+    // A package in the user's home directory shares `.clue` with their installed programs.
+    let holds_home = riddle_package::home()
+        .is_ok_and(|home| home.canonicalize().unwrap_or(home).starts_with(&directory));
+    if parts.is_empty() && holds_home {
+        parts.extend(["build", "test", "doc"].map(PathBuf::from));
     }
-    let pages = riddle_doc::document(&context.db, &packages);
-    let _lock = context.lock(&job.workspace.build_directory())?;
-    let directory = job.workspace.build_directory().join("doc");
-    remove_directory(&directory)?;
-    for page in pages {
-        let path = directory.join(page.path);
-        let written = fs::create_dir_all(path.parent().unwrap_or(&directory))
-            .and_then(|()| fs::write(&path, page.text));
-        written.map_err(Problems::io("write", &path))?;
-    }
-    let index = directory.join("index.html");
-    context.console.status("Generated", index.display());
-    if options.open {
-        let browser =
-            PathBuf::from(std::env::var_os("BROWSER").unwrap_or_else(|| "xdg-open".into()));
-        Command::new(&browser).arg(index).status().map_err(Problems::io("run", &browser))?;
+    let paths = match &parts[..] {
+        [] => vec![directory.clone()],
+        _ => parts.iter().map(|part| directory.join(part)).collect(),
+    };
+    let is_in_use = directory.is_dir() && !directory.is_symlink();
+    let _lock = is_in_use.then(|| context.lock(&directory)).transpose()?;
+    for path in paths.iter().filter(|path| path.symlink_metadata().is_ok()) {
+        fs::remove_dir_all(path).map_err(Problems::io("remove", path))?;
+        context.console.status("Removed", path.display());
     }
     Ok(())
-}
-
-pub fn clean(context: &mut Context, place: &Place) -> Result {
-    let directory = context.workspace(place)?.build_directory();
-    if riddle_package::home()
-        .is_ok_and(|home| home.canonicalize().unwrap_or(home).starts_with(&directory))
-    {
-        // A package in the user's home directory shares `.clue` with their installed programs.
-        ["build", "test", "doc"]
-            .iter()
-            .try_for_each(|part| remove_directory(&directory.join(part)))?;
-    } else if directory.symlink_metadata().is_ok() {
-        let _lock = (!directory.is_symlink()).then(|| context.lock(&directory)).transpose()?;
-        remove_directory(&directory)?;
-    }
-    context.console.status("Removed", directory.display());
-    Ok(())
-}
-
-/// Follows no symbolic link.
-fn remove_directory(directory: &Path) -> Result {
-    match fs::remove_dir_all(directory) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
-        outcome => outcome.map_err(Problems::io("remove", directory)),
-    }
 }

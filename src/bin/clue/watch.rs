@@ -22,7 +22,7 @@ pub fn watch(context: &mut Context, task: Option<&Task>, default: &Build) -> Res
     let mut watcher = notify::recommended_watcher(sender).map_err(cannot_watch)?;
     let place = match task {
         Some(Task::Check(options) | Task::Build(options)) => &options.place,
-        Some(Task::Run(options)) => &options.place,
+        Some(Task::Run(options)) => &options.split(&context.invoked_in).0,
         Some(Task::Test(_)) | None => &default.place,
     };
     let mut watched: Vec<PathBuf> = Vec::new();

@@ -7,6 +7,7 @@ pub(crate) mod base;
 pub(crate) mod earlier;
 pub(crate) mod edit;
 pub(crate) mod inputs;
+mod library;
 mod store;
 pub(crate) mod tables;
 pub(crate) mod warnings;

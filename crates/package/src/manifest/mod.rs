@@ -36,7 +36,19 @@ pub const KEYS: &[(&str, &[&str])] = &[
             "runtime",
         ],
     ),
-    ("package", &["name", "version", "entry", "description", "authors", "license", "repository"]),
+    (
+        "package",
+        &[
+            "name",
+            "version",
+            "entry",
+            "default-run",
+            "description",
+            "authors",
+            "license",
+            "repository",
+        ],
+    ),
     ("lib", &["name", "path", "crate-type"]),
     ("bin", TARGET_KEYS),
     ("test", TARGET_KEYS),
@@ -85,6 +97,8 @@ pub struct Package {
     pub repository: Option<String>,
     /// The library, if there is one, comes first.
     pub targets: Vec<Target>,
+    /// The program that `run` takes when none is named.
+    pub default_run: Option<String>,
     pub dependencies: Vec<Dependency>,
     /// With one for each optional dependency that no `dep:` names.
     pub features: IndexMap<String, Vec<Placed<String>>>,
@@ -112,6 +126,12 @@ pub struct Target {
     pub required_features: Vec<String>,
     /// Empty except for a library.
     pub crate_types: Vec<CrateType>,
+}
+
+impl Target {
+    pub fn new(kind: TargetKind, name: String, path: PathBuf) -> Self {
+        Self { kind, name, path, required_features: Vec::new(), crate_types: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -10,7 +10,7 @@ use toml_edit::Document;
 
 use super::table::{Findings, Table};
 use super::{MANIFEST_NAME, Manifest, Package, Placed, Target, TargetKind, dependencies, targets};
-use crate::problem::{Problems, Result, invalid, not_toml, unloadable};
+use crate::problem::{Problems, Result, invalid, not_toml, suggest, unloadable};
 use crate::workspace::normalize;
 
 impl Manifest {
@@ -116,6 +116,7 @@ fn package(directory: &Path, top: Table, table: Table) -> Option<Package> {
         authors: table.texts("authors"),
         license: table.text("license"),
         repository: table.text("repository"),
+        default_run: default_run(table, &targets),
         targets,
         c_libraries: c_libraries.collect(),
         c_sources: c_sources.map(|path| existing_file(&top, directory, path)).collect(),
@@ -125,6 +126,17 @@ fn package(directory: &Path, top: Table, table: Table) -> Option<Package> {
         dependencies,
         features,
     })
+}
+
+fn default_run(package: Table, targets: &[Target]) -> Option<String> {
+    let (name, at) = package.string("default-run")?;
+    let programs = targets.iter().filter(|target| target.kind == TargetKind::Binary);
+    let programs = programs.map(|target| target.name.as_str());
+    if programs.clone().all(|known| known != name) {
+        let error = invalid(format!("there is no program `{name}`")).primary(at, "");
+        package.report(suggest(error, &name, programs));
+    }
+    Some(name)
 }
 
 fn memory(directory: &Path, runtime: Table) -> Memory {

@@ -10,6 +10,15 @@ use toml_edit::{Item, TableLike};
 use super::{KEYS, Placed};
 use crate::problem::{invalid, suggest, unknown_key};
 
+/// Keys of Cargo's, each with its table and what stands in its place.
+const FROM_CARGO: &[(&str, &str, &str)] = &[
+    ("", "profile", "the two profiles are fixed, but for `overflow-checks` in `[build]`"),
+    ("", "build-dependencies", "there are no build scripts; `[build]` lists C files and libraries"),
+    ("package", "build", "there are no build scripts; `[build]` lists C files and libraries"),
+    ("package", "edition", "Riddle has no editions"),
+    ("workspace", "members", "the members are listed in `crates`"),
+];
+
 pub(super) struct Findings {
     pub file: File,
     pub diagnostics: RefCell<Vec<Diagnostic>>,
@@ -53,7 +62,9 @@ impl<'a> Table<'a> {
             let at = self.key_location(key);
             let warning =
                 unknown_key(format!("unknown key `{key}`")).primary(at, "this is ignored");
+            let from_cargo = FROM_CARGO.iter().find(|it| (it.0, it.1) == (kind, key));
             self.report(match did_you_mean(key, known.iter().copied()) {
+                _ if let Some(&(.., instead)) = from_cargo => warning.help(instead),
                 Some(near) => warning.fix(format!("did you mean `{near}`?"), at, near),
                 None => suggest(warning, key, known.iter().copied()),
             });

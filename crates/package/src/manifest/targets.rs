@@ -42,7 +42,8 @@ pub(super) fn read(
         found.retain(|(name, path)| {
             declared.iter().all(|(target, _)| target.name != *name && target.path != *path)
         });
-        let found = found.into_iter().map(|(name, path)| (target(kind, name, path), package.at));
+        let found =
+            found.into_iter().map(|(name, path)| (Target::new(kind, name, path), package.at));
         for (target, at) in declared.into_iter().chain(found) {
             if targets.iter().any(|other| (other.kind, &other.name) == (kind, &target.name)) {
                 top.reject(
@@ -69,14 +70,10 @@ pub(super) fn read(
     targets
 }
 
-fn target(kind: TargetKind, name: String, path: PathBuf) -> Target {
-    Target { kind, name, path, required_features: Vec::new(), crate_types: Vec::new() }
-}
-
 fn library(directory: &Path, package: &str, top: Table) -> Option<Target> {
     const DEFAULT_PATH: &str = "src/lib.rid";
     let mut library =
-        target(TargetKind::Library, identifier(package), directory.join(DEFAULT_PATH));
+        Target::new(TargetKind::Library, identifier(package), directory.join(DEFAULT_PATH));
     library.crate_types = vec![CrateType::Riddle];
     let Some(table) = top.section("lib") else { return library.path.is_file().then_some(library) };
     library.name =
@@ -123,7 +120,7 @@ fn declared(
         }
         feature
     });
-    Some(Target { required_features: required.collect(), ..target(kind, name, path) })
+    Some(Target { required_features: required.collect(), ..Target::new(kind, name, path) })
 }
 
 /// Each `NAME.rid` and `NAME/main.rid` in `folder`, by name.
