@@ -28,6 +28,9 @@ pub struct Flags {
     /// Panic on integer overflow [default: on, or off with -O]
     #[arg(long, value_name = "on|off", hide_possible_values = true)]
     overflow_checks: Option<Switch>,
+    /// Overwrite each borrowed local when its scope ends, to expose a dangling reference
+    #[arg(long, hide = true)]
+    poison_stack: bool,
     /// The code generator [default: cranelift, or c with -O]
     #[arg(long)]
     pub backend: Option<Backend>,
@@ -64,6 +67,7 @@ impl Flags {
             overflow_checks: self
                 .overflow_checks
                 .map_or(profile.overflow_checks, |switch| switch == Switch::On),
+            poison_stack: self.poison_stack,
             backend: self.backend.unwrap_or(profile.backend),
             memory: match &self.runtime {
                 Some(source) => Memory::Custom(source.clone()),

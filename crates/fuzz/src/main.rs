@@ -42,7 +42,8 @@ enum Instrument {
     },
     /// Compile the generated C strictly, and run it under sanitizers
     Sanitize {
-        #[arg(long, default_values = ["gcc", "clang"])]
+        /// The C compilers [default: gcc and Clang]
+        #[arg(long)]
         cc: Vec<String>,
     },
     /// Try very large and very deep programs
@@ -69,7 +70,13 @@ fn run(options: Options) -> io::Result<Report> {
             let seeds = (options.seed..).take_while(|_| Instant::now() < end);
             riddle_fuzz::mutate(&tools, target, &options.corpus, seeds)
         }
-        Instrument::Sanitize { cc } => riddle_fuzz::sanitize(&tools, &options.corpus, &cc),
+        Instrument::Sanitize { mut cc } => {
+            if cc.is_empty() {
+                let clang = tools.clang()?.ok_or_else(|| io::Error::other("there is no Clang"))?;
+                cc = vec!["gcc".to_owned(), clang];
+            }
+            riddle_fuzz::sanitize(&tools, &options.corpus, &cc)
+        }
         Instrument::Limits { filter } => riddle_fuzz::limits(&tools, Scale::Full, &filter),
     }
 }

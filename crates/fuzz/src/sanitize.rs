@@ -26,7 +26,7 @@ const SPECIAL: &[&str] = &["//@ flags:", "//@ exit:", "//@ args:", "//@ heavy"];
 pub fn sanitize(tools: &Tools, corpus: &Path, compilers: &[String]) -> io::Result<Report> {
     let runtime = tools.tool("riddlec", &["--emit", "runtime", "-o", "."])?;
     if !runtime.succeeded() {
-        return Err(io::Error::other(format!("riddlec --emit runtime: {}", runtime.summary())));
+        return Err(runtime.error("riddlec --emit runtime"));
     }
     let mut report = Report::default();
     for program in programs(corpus)? {

@@ -50,6 +50,11 @@ impl Outcome {
         }
     }
 
+    /// For a failure of `program` that keeps the instrument from going on.
+    pub fn error(&self, program: &str) -> io::Error {
+        io::Error::other(format!("{program}: {}", self.summary()))
+    }
+
     pub fn summary(&self) -> String {
         let status = self.status.map_or_else(
             || "a signal, from a crash or the time limit".to_owned(),
@@ -65,6 +70,17 @@ impl Tools {
     /// `directory` holds `riddlec`, `riddle` and `clue`.
     pub fn new(directory: &Path) -> io::Result<Tools> {
         Ok(Tools { directory: directory.canonicalize()?, scratch: TempDir::new()? })
+    }
+
+    /// The name that Clang is installed under, if it is.
+    pub fn clang(&self) -> io::Result<Option<String>> {
+        let versioned = (15..=30).rev().map(|version| format!("clang-{version}"));
+        for name in ["clang".to_owned()].into_iter().chain(versioned) {
+            if self.run(&name, &["--version"], &[])?.succeeded() {
+                return Ok(Some(name));
+            }
+        }
+        Ok(None)
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {

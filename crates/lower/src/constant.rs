@@ -17,7 +17,8 @@ use crate::repr::{repr, scalar_type};
 use crate::{Options, body};
 
 /// A constant is the same in every profile, so its arithmetic is always checked.
-const COMPILE_TIME: Options = Options { overflow_checks: true, collector: true };
+const COMPILE_TIME: Options =
+    Options { overflow_checks: true, collector: true, poison_stack: false };
 /// The most calls that an error lists.
 const MAX_TRACE: usize = 4;
 

@@ -17,6 +17,8 @@ pub struct Options {
     pub overflow_checks: bool,
     /// Whether there is a collected heap, built in or custom.
     pub collector: bool,
+    /// Whether to overwrite each borrowed local when its scope ends, to expose a dangling reference.
+    pub poison_stack: bool,
 }
 
 /// What the program's C `main` runs.

@@ -58,6 +58,7 @@ pub(crate) fn lower(
     let lowering = riddle_lower::Options {
         overflow_checks: options.overflow_checks,
         collector: options.memory != Memory::NoCollector,
+        poison_stack: options.poison_stack,
     };
     // A small function is lowered again even if it has been compiled, so that it can be inlined.
     let prebuilt = |instance| earlier.code(instance).filter(|code| !code.1).map(|code| code.0);

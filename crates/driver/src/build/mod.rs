@@ -50,6 +50,8 @@ impl Memory {
 pub struct BuildOptions {
     pub optimize: bool,
     pub overflow_checks: bool,
+    /// Overwrites locals when their scope ends, for testing the borrow analysis.
+    pub poison_stack: bool,
     pub backend: Backend,
     pub memory: Memory,
     /// Code that may end up in a shared library. Building any library turns this on.
@@ -67,6 +69,7 @@ impl BuildOptions {
         Self {
             optimize: release,
             overflow_checks: !release,
+            poison_stack: false,
             backend: if release { Backend::Mixed } else { Backend::Cranelift },
             memory: Memory::Collector,
             position_independent: false,

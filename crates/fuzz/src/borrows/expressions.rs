@@ -84,6 +84,12 @@ impl Writer {
     fn construct(&mut self, ty: &Type, detours: usize) -> String {
         match ty {
             Type::Val => "val()".to_owned(),
+            Type::Number => match [(); 2].map(|()| self.take(|it| it == ty)) {
+                [Some(left), Some(right)] if self.chance(70) => {
+                    format!("({} & {})", left.text, right.text)
+                }
+                _ => "tick()".to_owned(),
+            },
             Type::View => {
                 format!("view({})", self.expression(&Type::Val.wrap(Wrapper::Shared), detours))
             }

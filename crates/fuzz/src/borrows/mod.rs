@@ -118,14 +118,15 @@ impl Writer {
             .map(|it| it.ty)
             .filter(|_| self.chance(60));
         let base = known.unwrap_or_else(|| {
-            pick(&mut self.random, &[Type::Val, Type::View, Type::View, Type::Edit]).clone()
+            pick(&mut self.random, &[Type::Val, Type::Number, Type::View, Type::View, Type::Edit])
+                .clone()
         });
         match self.random.u32(..20) {
             0..7 => base,
             7 => Type::Erased,
             8..11 => {
-                let other =
-                    pick(&mut self.random, &[Type::Val, Type::View, Type::Val.wrap(Guard)]).clone();
+                let others = [Type::Val, Type::Number, Type::View, Type::Val.wrap(Guard)];
+                let other = pick(&mut self.random, &others).clone();
                 let product =
                     *pick(&mut self.random, &[Product::Tuple, Product::Pair, Product::Either]);
                 Type::Two(product, Rc::new(base), Rc::new(other))
@@ -261,6 +262,7 @@ impl Writer {
             (Type::Of(Wrapper::Vector, inner), 0..5) => {
                 format!("{text}.push({});", self.expression(inner, 1))
             }
+            (Type::Number, 2..5) => format!("{text} &= {};", self.expression(&ty, 1)),
             (_, 0) => format!("store(&mut {text}, {});", self.expression(&ty, 1)),
             (_, 1) => {
                 let other = self.place(|it| it.is_writable && it.ty == ty && it.text != text)?;

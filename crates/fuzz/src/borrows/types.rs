@@ -5,6 +5,7 @@ use std::rc::Rc;
 #[derive(Clone, PartialEq)]
 pub(super) enum Type {
     Val,
+    Number,
     View,
     Edit,
     Erased,
@@ -46,7 +47,7 @@ impl Type {
 
     pub fn is_copy(&self) -> bool {
         match self {
-            Type::View | Type::Of(Wrapper::Shared, _) => true,
+            Type::Number | Type::View | Type::Of(Wrapper::Shared, _) => true,
             Type::Of(Wrapper::Optional | Wrapper::Array, inner) => inner.is_copy(),
             Type::Two(Product::Tuple, left, right) => left.is_copy() && right.is_copy(),
             _ => false,
@@ -57,6 +58,7 @@ impl Type {
     pub fn spell(&self, lifetime: &mut dyn FnMut() -> &'static str) -> String {
         match self {
             Type::Val => "Val".to_owned(),
+            Type::Number => "i64".to_owned(),
             Type::View => format!("View‹<{}>›", lifetime()),
             Type::Edit => format!("Edit‹<{}>›", lifetime()),
             Type::Erased => format!("Box<dyn Probe‹ + {}›>", lifetime()),
@@ -110,7 +112,10 @@ impl Place {
                 .collect(places);
         };
         match &self.ty {
-            Type::View | Type::Edit => part(format!("(*{text}.target)"), &Type::Val, false, false),
+            Type::View | Type::Edit => {
+                part(format!("(*{text}.target)"), &Type::Val, false, false);
+                part(format!("{text}.seen"), &Type::Number, false, false);
+            }
             Type::Of(Wrapper::Shared, inner) => part(format!("(*{text})"), inner, false, false),
             Type::Of(Wrapper::Unique, inner) => part(format!("(*{text})"), inner, true, false),
             Type::Of(Wrapper::Boxed, inner) => part(format!("(*{text})"), inner, true, true),

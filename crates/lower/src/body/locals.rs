@@ -10,6 +10,9 @@ use super::call::returns_in_memory;
 use super::{Lowerer, Operand, Place, Storage};
 use crate::repr::{Repr, scalar_type};
 
+/// A word of these is neither an address nor a small number.
+const POISON: u128 = 0xDD;
+
 #[derive(Clone, Copy)]
 pub(super) enum Home<'a> {
     Fixed(Place<'a>),
@@ -140,6 +143,19 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Overwrites the stack slot of `local`, whose storage ends here, if the options ask for that.
+    pub fn poison(&mut self, local: Local) {
+        if self.options.poison_stack
+            && let Home::Fixed(slot) | Home::Mirrored { slot, .. } = self.homes[local]
+            && let Storage::Memory(dst) = slot.storage
+        {
+            let (byte, len) = (self.bits(Type::I8, POISON), self.word(slot.repr.size().into()));
+            self.effect(Op::MemSet { dst, byte, len });
+            // The optimisers would remove a store that no valid program reads.
+            self.value(Op::BlackBox(dst), Type::Ptr);
+        }
+    }
+
     pub fn local(&mut self, local: Local) -> Place<'a> {
         match self.homes[local] {
             Home::Fixed(value) | Home::Mirrored { value, .. } => value,
@@ -173,6 +189,7 @@ impl<'a> Lowerer<'a> {
         } else {
             self.read(result)
         };
+        self.mir.parameters().for_each(|parameter| self.poison(parameter));
         self.terminate(Terminator::Return(values.scalars()));
     }
 }

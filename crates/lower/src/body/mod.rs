@@ -107,7 +107,8 @@ impl Lowerer<'_> {
 
     fn statement(&mut self, statement: &mir::Statement) {
         match statement.kind {
-            StatementKind::StorageDead(_) | StatementKind::Mention(_) => return,
+            StatementKind::StorageDead(local) => return self.poison(local),
+            StatementKind::Mention(_) => return,
             StatementKind::StorageLive(local)
                 if !matches!(self.homes[local], Home::Heap { .. }) =>
             {
