@@ -91,10 +91,9 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// With no file, the package is `std`.
     pub fn new(file: Option<&Path>, flags: &'a Flags) -> Self {
-        let db = Box::leak(Box::new(riddle_driver::new_database(
-            Arc::new(riddle_driver::read_source),
-            None,
-        )));
+        let db = Box::leak(Box::new(
+            riddle_driver::new_database(Arc::new(riddle_driver::read_source), None).untracked(),
+        ));
         let package = match file {
             Some(file) => {
                 let spec = PackageSpec {

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
-use crate::{DefId, Symbol};
+use crate::memo::Memos;
+use crate::{DefId, Symbol, Table};
 
 /// Gives the text at a path, or the reason why it cannot be read.
 pub type Reader = Arc<dyn Fn(&Path) -> Result<Cow<'static, str>, String> + Send + Sync>;
@@ -90,7 +91,7 @@ impl dyn Db + '_ {
 
     /// The package that holds `def`.
     pub fn package_of(&self, def: DefId) -> Package {
-        self.database().shared.packages.read()[&def.package_root()]
+        self.database().package(def.package_root(), || panic!("{def:?} is in no package"))
     }
 
     /// The table of functions through which a stage calls a later one.
@@ -106,6 +107,8 @@ impl dyn Db + '_ {
 pub struct Database {
     storage: salsa::Storage<Self>,
     shared: Arc<Shared>,
+    /// Where results are kept instead of in salsa, if dependencies are not tracked.
+    memos: Option<Arc<Memos>>,
 }
 
 struct Shared {
@@ -113,7 +116,7 @@ struct Shared {
     hooks: Vec<Box<dyn Any + Send + Sync>>,
     files: Mutex<FxHashMap<PathBuf, File>>,
     included: Mutex<FxHashSet<File>>,
-    packages: RwLock<FxHashMap<DefId, Package>>,
+    packages: Table<(DefId, Package)>,
 }
 
 #[salsa::db]
@@ -138,9 +141,26 @@ impl Database {
             hooks,
             files: Mutex::default(),
             included: Mutex::default(),
-            packages: RwLock::default(),
+            packages: Table::new(),
         };
-        Self { storage: salsa::Storage::new(on_event), shared: Arc::new(shared) }
+        Self { storage: salsa::Storage::new(on_event), shared: Arc::new(shared), memos: None }
+    }
+
+    /// For a tool that runs once: queries are faster, but a change to any input forgets them all.
+    pub fn untracked(self) -> Self {
+        Self { memos: Some(Arc::default()), ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn memos(&self) -> Option<&Memos> {
+        self.memos.as_deref()
+    }
+
+    fn forget_untracked(&mut self) {
+        if let Some(memos) = &mut self.memos {
+            *memos = Arc::default();
+        }
     }
 
     /// Declares the package rooted at `root`, or updates it where it differs.
@@ -153,21 +173,25 @@ impl Database {
         cfg: Vec<(Symbol, Option<Symbol>)>,
     ) -> Package {
         let root_file = <dyn Db>::file(self, root_file);
-        let known = self.shared.packages.read().get(&root).copied();
-        let Some(package) = known else {
-            let package = Package::new(self, root, root_file, kind, dependencies, cfg);
-            self.shared.packages.write().insert(root, package);
-            return package;
-        };
+        let create =
+            || Package::new(self, root, root_file, kind, dependencies.clone(), cfg.clone());
+        let package = self.package(root, create);
         if (package.root_file(self), package.kind(self)) != (root_file, kind) {
             package.set_root_file(self).to(root_file);
             package.set_kind(self).to(kind);
+            self.forget_untracked();
         }
         if package.dependencies(self) != dependencies || package.cfg(self) != cfg {
             package.set_dependencies(self).to(dependencies);
             package.set_cfg(self).to(cfg);
+            self.forget_untracked();
         }
         package
+    }
+
+    fn package(&self, root: DefId, create: impl FnOnce() -> Package) -> Package {
+        let is_wanted = |&(known, _): &(DefId, Package)| known == root;
+        self.shared.packages.get_or_insert(root.stable_hash(), is_wanted, || (root, create())).1
     }
 
     /// Every file that has been asked for, in no particular order.
@@ -185,6 +209,7 @@ impl Database {
         let changed = *file.contents(self) != contents;
         if changed {
             drop(file.set_contents(self).to(contents));
+            self.forget_untracked();
         }
         changed
     }

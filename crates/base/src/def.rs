@@ -4,8 +4,7 @@ use std::fmt;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::Symbol;
-use crate::intern::Interner;
+use crate::{Symbol, Table};
 
 /// Names one definition. It survives any edit that leaves the definition's path alone.
 #[derive(Clone, Copy)]
@@ -49,7 +48,7 @@ pub enum DefKind {
 
 crate::interned_handle!(DefId);
 
-static DEFS: Interner<DefData> = Interner::new();
+static DEFS: Table<DefData> = Table::new();
 
 impl DefId {
     /// The root module of a package. `disambiguator` tells apart packages that share a name.
@@ -67,7 +66,7 @@ impl DefId {
         let seed = xxh3_64_with_seed(&step.to_le_bytes(), parent.map_or(0, DefId::stable_hash));
         let hash = xxh3_64_with_seed(name.as_str().as_bytes(), seed);
         let data = DefData { hash, parent, kind, name, disambiguator };
-        Self(DEFS.intern(hash, |known| *known == data, |arena| arena.alloc(DefData { ..data })))
+        Self(DEFS.get_or_insert(hash, |known| *known == data, || DefData { ..data }))
     }
 
     #[inline]

@@ -3,22 +3,12 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use bumpalo::Bump;
-use hashbrown::HashTable;
-use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-const SHARDS: usize = 64;
+use crate::Table;
 
-/// A set of `T` that hands out one `&'static T` for each distinct value. Declare it `static`.
-pub struct Interner<T: ?Sized + 'static> {
-    shards: [Mutex<Shard<T>>; SHARDS],
-}
-
-/// Aligned so that two shards' locks never share a cache line.
-#[repr(align(64))]
-struct Shard<T: ?Sized + 'static> {
-    table: HashTable<(u64, &'static T)>,
-}
+/// Hands out one `&'static` copy of each distinct slice. Declare it `static`.
+pub struct Interner<T: ?Sized + 'static>(Table<&'static T>);
 
 thread_local! {
     static ARENA: &'static Bump = Box::leak(Box::default());
@@ -77,27 +67,7 @@ impl<T: ?Sized> Default for Interner<T> {
 
 impl<T: ?Sized> Interner<T> {
     pub const fn new() -> Self {
-        Self { shards: [const { Mutex::new(Shard { table: HashTable::new() }) }; SHARDS] }
-    }
-
-    /// The value with this `hash` that `matches`, or else the one that `create` puts in the arena.
-    /// `create` runs under a lock, so it must not use this interner.
-    pub fn intern(
-        &self,
-        hash: u64,
-        matches: impl Fn(&T) -> bool,
-        create: impl FnOnce(&'static Bump) -> &'static T,
-    ) -> &'static T {
-        // The table itself uses the lowest and the highest bits.
-        let table = &mut self.shards[(hash >> 40) as usize % SHARDS].lock().table;
-        if let Some(&(_, found)) =
-            table.find(hash, |&(known, value)| known == hash && matches(value))
-        {
-            return found;
-        }
-        let created = create(arena());
-        table.insert_unique(hash, (hash, created), |&(hash, _)| hash);
-        created
+        Self(Table::new())
     }
 }
 
@@ -107,11 +77,8 @@ impl<T: Copy + Eq + Hash> Interner<[T]> {
         if items.is_empty() {
             return &[];
         }
-        self.intern(
-            content_hash(items),
-            |known| known == items,
-            |arena| arena.alloc_slice_copy(items),
-        )
+        let copy = || &*arena().alloc_slice_copy(items);
+        self.0.get_or_insert(content_hash(items), |known| *known == items, copy)
     }
 }
 

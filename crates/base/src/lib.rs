@@ -10,12 +10,16 @@ mod db;
 mod def;
 pub mod graph;
 pub mod intern;
+#[doc(hidden)]
+pub mod memo;
 pub mod memory;
 mod span;
 mod symbol;
+mod table;
 
 pub use db::{Database, Db, Dependency, File, Package, PackageKind, Reader, par_map};
 pub use def::{DefId, DefKind};
 pub use riddle_query::query;
 pub use span::{Site, Span, TextRange};
 pub use symbol::Symbol;
+pub use table::Table;

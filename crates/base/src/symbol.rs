@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::intern::{Interner, content_hash};
+use crate::Table;
+use crate::intern::{arena, content_hash};
 
 /// A piece of text, one word wide. Equality is a pointer comparison; order is the text's.
 #[derive(Clone, Copy)]
@@ -16,16 +17,13 @@ struct SymbolData {
 
 crate::interned_handle!(Symbol);
 
-static SYMBOLS: Interner<SymbolData> = Interner::new();
+static SYMBOLS: Table<SymbolData> = Table::new();
 
 impl Symbol {
     pub fn new(text: &str) -> Self {
         let hash = content_hash(text);
-        Self(SYMBOLS.intern(
-            hash,
-            |known| known.text == text,
-            |arena| arena.alloc(SymbolData { hash, text: arena.alloc_str(text) }),
-        ))
+        let create = || SymbolData { hash, text: arena().alloc_str(text) };
+        Self(SYMBOLS.get_or_insert(hash, |known| known.text == text, create))
     }
 
     #[inline]

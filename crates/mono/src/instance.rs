@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use riddle_base::intern::{Interner, strong_hash};
-use riddle_base::{DefId, DefKind};
+use riddle_base::intern::strong_hash;
+use riddle_base::{DefId, DefKind, Table};
 use riddle_types::{Args, ClosureKind, Fold, ParamEnv, Ty};
 
 /// Interned, so equality is a pointer comparison. Its arguments are normalised, with `impl Trait`
@@ -60,7 +60,7 @@ pub enum InstanceKind {
     ReifiedClosure,
 }
 
-static INSTANCES: Interner<InstanceData> = Interner::new();
+static INSTANCES: Table<InstanceData> = Table::new();
 
 impl Instance {
     /// `env` is kept only if `args` hold type parameters.
@@ -68,11 +68,7 @@ impl Instance {
         let env = if args.has_params() { env.revealed() } else { ParamEnv::CONCRETE };
         let hash = strong_hash(&(kind, args, env));
         let data = InstanceData { hash, kind, args, env };
-        Self(INSTANCES.intern(
-            hash,
-            |known| *known == data,
-            |arena| arena.alloc(InstanceData { ..data }),
-        ))
+        Self(INSTANCES.get_or_insert(hash, |known| *known == data, || InstanceData { ..data }))
     }
 
     /// The body of `def` with concrete arguments. For anything that may be a trait's item, an

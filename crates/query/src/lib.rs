@@ -1,4 +1,6 @@
-//! `#[query]`: a salsa tracked function whose key is any `'static` value.
+//! `#[query]`: a memoised function whose key is any `'static` value.
+//!
+//! Its results are kept by salsa, or by `riddle_base::memo` if the database is untracked.
 //!
 //! Salsa takes a lone argument for one of its own structs, and interns the arguments only when
 //! there are several. Our keys (`DefId`, `Ty`, instances) are interned outside salsa, so the
@@ -44,6 +46,11 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
         if copy { (quote!(copy), quote!(#value)) } else { (quote!(ref), quote!(&'db #value)) };
     let (lifetime, db_lifetime) = (!copy).then(|| (quote!(<'db>), quote!('db))).unzip();
     let cycle_option = on_cycle.as_ref().map(|_| quote!(, cycle_result = recover));
+    let fallback = match &on_cycle {
+        Some(fallback) => quote!(Some(&|(#(#keys,)*)| #fallback(db, #(#keys),*))),
+        None => quote!(None),
+    };
+    let dereference = copy.then(|| quote!(*));
     let recover = on_cycle.map(|fallback| {
         quote! {
             fn recover(db: &dyn Db, _: salsa::Id, #(#keys: #types,)* _: ()) -> #value {
@@ -56,10 +63,15 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
     quote! {
         #(#attrs)*
         #vis fn #name #lifetime(db: &#db_lifetime dyn Db, #(#keys: #types),*) -> #result {
+            fn compute(#(#inputs),*) -> #value #block
             #recover
             #[salsa::tracked(returns(#mode) #cycle_option)]
-            fn #memo(#(#inputs,)* #unit_parameter) -> #value #block
-            #memo(db, #(#keys,)* #unit)
+            fn #memo(db: &dyn Db, #(#keys: #types,)* #unit_parameter) -> #value {
+                compute(db, #(#keys),*)
+            }
+            static QUERY: riddle_base::memo::Query = riddle_base::memo::Query::new(stringify!(#name));
+            let Some(memos) = db.database().memos() else { return #memo(db, #(#keys,)* #unit) };
+            #dereference memos.get(&QUERY, (#(#keys,)*), |(#(#keys,)*)| compute(db, #(#keys),*), #fallback)
         }
     }
     .into()

@@ -1,7 +1,7 @@
 //! Statements about types, and the sets of them that generic code may assume.
 
-use riddle_base::intern::{Interner, strong_hash};
-use riddle_base::{DefId, Site};
+use riddle_base::intern::{arena, strong_hash};
+use riddle_base::{DefId, Site, Table};
 
 use crate::{Args, Ty};
 
@@ -73,7 +73,7 @@ struct EnvData {
 
 riddle_base::interned_handle!(ParamEnv);
 
-static ENVS: Interner<EnvData> = Interner::new();
+static ENVS: Table<EnvData> = Table::new();
 
 impl ParamEnv {
     /// Assumes nothing, and keeps `impl Trait` opaque.
@@ -94,16 +94,10 @@ impl ParamEnv {
             return if reveals { Self::CONCRETE } else { Self::EMPTY };
         }
         let hash = strong_hash(&(predicates, reveals));
-        Self(ENVS.intern(
+        Self(ENVS.get_or_insert(
             hash,
             |known| known.predicates == predicates && known.reveals == reveals,
-            |arena| {
-                arena.alloc(EnvData {
-                    hash,
-                    predicates: arena.alloc_slice_copy(predicates),
-                    reveals,
-                })
-            },
+            || EnvData { hash, predicates: arena().alloc_slice_copy(predicates), reveals },
         ))
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::sync::OnceLock;
 
 use riddle_base::intern::{Interner, strong_hash};
-use riddle_base::{DefId, Symbol};
+use riddle_base::{DefId, Symbol, Table};
 use riddle_hir::Mutability;
 use smallvec::SmallVec;
 
@@ -189,7 +189,7 @@ bitflags::bitflags! {
     }
 }
 
-static TYPES: Interner<TyData> = Interner::new();
+static TYPES: Table<TyData> = Table::new();
 static LISTS: Interner<[Ty]> = Interner::new();
 static DEF_LISTS: Interner<[DefId]> = Interner::new();
 
@@ -240,10 +240,10 @@ impl TyKind {
 impl Ty {
     pub fn new(kind: TyKind) -> Ty {
         let hash = strong_hash(&kind);
-        Ty(TYPES.intern(
+        Ty(TYPES.get_or_insert(
             hash,
             |known| known.kind == kind,
-            |arena| {
+            || {
                 let children = kind.children();
                 let (mut flags, mut depth, mut node_count) = (kind.own_flags(), 1, 1u32);
                 for child in children {
@@ -251,7 +251,7 @@ impl Ty {
                     depth = depth.max(child.0.depth.saturating_add(1));
                     node_count = node_count.saturating_add(child.0.node_count);
                 }
-                arena.alloc(TyData { hash, kind, children, flags, depth, node_count })
+                TyData { hash, kind, children, flags, depth, node_count }
             },
         ))
     }

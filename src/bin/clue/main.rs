@@ -32,6 +32,7 @@ fn main() {
             }
         };
         let db = riddle_driver::new_database(Arc::new(riddle_driver::read_source), None);
+        let db = if matches!(action, Action::Watch { .. }) { db } else { db.untracked() };
         let console = Console::new(&global);
         // The process ends sooner if the database is never freed.
         let context = Box::leak(Box::new(Context { db, console, global, invoked_in }));
