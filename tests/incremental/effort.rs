@@ -44,14 +44,58 @@ fn a_body_is_patched_into_the_callers_that_inlined_it() {
 }
 
 #[test]
-fn what_other_files_can_see_needs_a_whole_build() {
+fn what_other_files_can_see_is_patched_into_them() {
     let project = built();
     project.replace("text.rid", "{ \"fixed\" }", "{ _given }");
-    project.expect(Whole, "own 42 1\n");
+    project.expect(Patch, "own 42 1\n");
     project.replace("text.rid", "u32 = 1", "u32 = 2");
-    project.expect(Whole, "own 42 2\n");
-    project.replace("text.rid", "(n: i32) -> i32", "(n: u8) -> u8");
-    project.expect(Whole, "own 42 2\n");
+    project.expect(Patch, "own 42 2\n");
+    project.replace(
+        "text.rid",
+        "(n: i32) -> i32 { n * 2 }",
+        "(n: u8) -> u8 { n.wrapping_mul(20) }",
+    );
+    project.expect(Patch, "own 164 2\n");
+    project.write("more.rid", "pub const LIMIT: char = 'x';");
+    project.replace("main.rid", "mod text;", "mod text; mod more;");
+    project.replace("main.rid", "text::LIMIT", "more::LIMIT");
+    project.expect(Patch, "own 164 x\n");
+}
+
+#[test]
+fn what_any_code_may_see_needs_a_whole_build() {
+    let project = built();
+    project.replace("text.rid", "pub const", "#![deny(heap_promotion)]\npub const");
+    project.expect(Whole, "fixed 42 1\n");
+    let from = "pub struct Own; impl From<Own> for u8 { fun from(_: Own) -> u8 { 0 } }\npub const";
+    project.replace("text.rid", "pub const", from);
+    project.expect(Whole, "fixed 42 1\n");
+}
+
+#[test]
+fn a_type_error_and_its_repair_are_patches() {
+    let project = built();
+    project.replace("text.rid", "fun twice", "fun double");
+    let (effort, outcome) = project.build();
+    assert_eq!((effort, outcome.output), (Patch, None));
+    assert!(matches!(&outcome.diagnostics[..], [error] if error.contains("main.rid:4:")));
+    project.replace("main.rid", "twice(21)", "double(22)");
+    project.expect(Patch, "fixed 44 1\n");
+}
+
+#[test]
+fn a_fault_of_one_instance_is_found_though_its_caller_is_unchanged() {
+    let main = "mod lend; fun main() { lend::give(std::rc::Rc::new(1)); }";
+    let lend = "pub fun give<T>(_value: T) -> Option<&T> { None }";
+    let project = Project::new(&[("main.rid", main), ("lend.rid", lend)]);
+    project.expect(Whole, "");
+    project.replace("lend.rid", "None", "Some(&_value)");
+    let outcome = project.check().1;
+    assert!(
+        matches!(&outcome.diagnostics[..], [error] if error.contains("main.rid:1:")),
+        "{outcome:?}"
+    );
+    assert_eq!(project.build().1, outcome);
 }
 
 #[test]

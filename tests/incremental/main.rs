@@ -3,5 +3,6 @@
 mod damage;
 mod edits;
 mod effort;
+mod programs;
 mod project;
 mod queries;

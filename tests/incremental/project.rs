@@ -83,6 +83,7 @@ impl Project {
 
     fn make(&self, builds: bool) -> (Effort, Outcome) {
         let (db, package) = self.open(None);
+        let db = db.untracked();
         let (artifact, path) = (&Artifact::Executable(package.root(&db)), &self.executable());
         let request = Request {
             packages: &[package],

@@ -36,7 +36,8 @@ pub struct Checked<'db> {
 /// What each kind of check found, before lint levels are applied.
 #[derive(Default)]
 pub(crate) struct Findings {
-    pub in_items: Vec<Diagnostic>,
+    /// Each with the item whose check found it.
+    pub in_items: Vec<(DefId, Diagnostic)>,
     pub in_packages: Vec<Diagnostic>,
     pub in_borrows: Vec<Diagnostic>,
 }
@@ -55,7 +56,7 @@ impl Checked<'_> {
 
 /// Checks `packages`, which include their dependencies but need not include `std`.
 pub fn check<'db>(db: &'db dyn Db, packages: &[Package], options: &CheckOptions) -> Checked<'db> {
-    check_against(db, packages, options, &Earlier::default())
+    check_against(db, packages, options, &mut Earlier::default())
 }
 
 /// Takes the summaries of `std` from `earlier`.
@@ -63,7 +64,7 @@ pub(crate) fn check_against<'db>(
     db: &'db dyn Db,
     packages: &[Package],
     options: &CheckOptions,
-    earlier: &Earlier<'_>,
+    earlier: &mut Earlier<'_>,
 ) -> Checked<'db> {
     let (diagnostics, mut findings) = (unreadable_roots(db, packages), Findings::default());
     let refused = |diagnostics| {
@@ -94,7 +95,7 @@ pub(crate) fn check_against<'db>(
     Checked { db, packages: packages.to_vec(), diagnostics, analysis, findings }
 }
 
-pub(crate) fn check_items(db: &dyn Db, items: &[DefId]) -> Vec<Diagnostic> {
+pub(crate) fn check_items(db: &dyn Db, items: &[DefId]) -> Vec<(DefId, Diagnostic)> {
     // An item normally goes through all these stages at once, while it is in the processor's cache.
     let stages = if is_timing() { stages::TIMED } else { &[] };
     for &(name, run) in stages {
@@ -102,7 +103,8 @@ pub(crate) fn check_items(db: &dyn Db, items: &[DefId]) -> Vec<Diagnostic> {
             par_map(db, items, |db, &def| riddle_hir::has_body(db, def).then(|| run(db, def)))
         });
     }
-    pass("check items", || par_map(db, items, |db, &def| item_diagnostics(db, def)).concat())
+    let found = pass("check items", || par_map(db, items, |db, &def| item_diagnostics(db, def)));
+    items.iter().zip(found).flat_map(|(&def, found)| std::iter::repeat(def).zip(found)).collect()
 }
 
 pub(crate) fn check_packages(db: &dyn Db, packages: &[Package]) -> Vec<Diagnostic> {
@@ -119,7 +121,7 @@ fn check_borrows<'db>(
     packages: &[Package],
     items: &[DefId],
     options: &CheckOptions,
-    earlier: &Earlier<'_>,
+    earlier: &mut Earlier<'_>,
 ) -> (riddle_borrow::Analysis<'db>, Vec<Diagnostic>) {
     if let Some(analysis) = earlier.analyze(db, items, options.borrow_options())
         && let found = analysis.diagnostics(db, options.explain_escapes)
@@ -138,7 +140,9 @@ pub(crate) fn conclude(
     findings: &Findings,
     options: &CheckOptions,
 ) -> Vec<Diagnostic> {
-    let mut found = [&findings.in_items[..], &findings.in_packages, &findings.in_borrows].concat();
+    let in_items = findings.in_items.iter().map(|(_, found)| found);
+    let mut found: Vec<_> =
+        in_items.chain(&findings.in_packages).chain(&findings.in_borrows).cloned().collect();
     if !found.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.code.is_none()) {
         found.extend(options.programs.iter().filter_map(|&package| missing_main(db, package)));
     }
@@ -208,11 +212,14 @@ fn primary_site(diagnostic: &Diagnostic) -> Option<riddle_base::Site> {
     }
 }
 
-/// Applies lint levels, sorts by position and drops repeats.
-///
 /// Where there are errors, lints are dropped: code that failed to compile often looks unused.
+pub(crate) fn hides_lints(diagnostic: &Diagnostic) -> bool {
+    diagnostic.is_error() && diagnostic.lint.is_none()
+}
+
+/// Applies lint levels, sorts by position and drops repeats.
 pub fn settle(db: &dyn Db, found: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let failed = found.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.lint.is_none());
+    let failed = found.iter().any(hides_lints);
     let mut placed: Vec<_> = (found.into_iter())
         .filter(|diagnostic| !failed || diagnostic.lint.is_none() || diagnostic.is_error())
         .filter_map(|diagnostic| apply_lint_level(db, diagnostic))

@@ -23,7 +23,7 @@ mod types;
 
 pub use attrs::*;
 pub use body::*;
-pub use fingerprint::{Fingerprint, fingerprint, has_sealed_body};
+pub use fingerprint::{FilePrint, ItemPart, Meaning, Print, file_print, has_sealed_body, meaning};
 pub use index::*;
 pub use item::*;
 pub use lang::*;

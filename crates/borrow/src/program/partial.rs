@@ -5,7 +5,7 @@
 //! are worked out again here.
 
 use riddle_base::{Db, DefId};
-use riddle_mono::{Instance, InstanceKind, Vtable};
+use riddle_mono::{Instance, InstanceGraph, InstanceKind, Vtable};
 use riddle_types::{Args, ParamEnv, Ty};
 use rustc_hash::FxHashSet;
 
@@ -131,6 +131,11 @@ impl Affected {
 }
 
 impl Analysis<'_> {
+    /// The instances that were analysed, and which of them each one names.
+    pub fn graph(&self) -> &InstanceGraph {
+        &self.graph
+    }
+
     /// The instances that were analysed, rather than settled. Dynamic calls are left out.
     pub fn summaries(&self) -> impl Iterator<Item = (Instance, Summary)> {
         let all = self.graph.instances.iter().copied().zip(self.solution.summaries.iter().copied());

@@ -26,8 +26,8 @@ impl Reporter<'_> {
         let has_source = def.is_some_and(|def| is_visible(subject.db, def));
         match subject.analysis.fate(subject.db, subject.instance, escape) {
             Fate::Stays => {}
-            Fate::Promoted if is_own => self.report_promotion(subject, escape),
-            Fate::Promoted if has_source || !self.explain_escapes => {}
+            Fate::Promoted if is_own || has_source => self.report_promotion(subject, escape),
+            Fate::Promoted if !self.explain_escapes => {}
             Fate::Promoted => {
                 self.say_at_calls(subject, 200, &promotion(subject, escape, Severity::Note))
             }

@@ -123,7 +123,10 @@ impl Reporter<'_> {
     }
 
     fn say_at_calls(&mut self, subject: Subject<'_>, code: u16, inner: &Diagnostic) {
-        for diagnostic in self.callers.blame(subject, code, inner) {
+        let mut blamed = self.callers.blame(subject, code, inner);
+        // In a partial analysis the callers may all be settled, and the fault must not go unseen.
+        blamed.extend(blamed.is_empty().then(|| inner.clone()));
+        for diagnostic in blamed {
             self.say(diagnostic);
         }
     }

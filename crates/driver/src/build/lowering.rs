@@ -11,7 +11,7 @@ use crate::cache::earlier::Earlier;
 use crate::timing::pass;
 
 /// What some packages give to C, and take from it.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(crate) struct Outside {
     pub exports: Vec<DefId>,
     pub libraries: Vec<String>,
@@ -62,7 +62,7 @@ pub(crate) fn lower(
     };
     // A small function is lowered again even if it has been compiled, so that it can be inlined.
     let prebuilt = |instance| earlier.code(instance).filter(|code| !code.1).map(|code| code.0);
-    let extent = Extent { functions: &earlier.stale, prebuilt: &prebuilt };
+    let extent = Extent { functions: &earlier.stale(), prebuilt: &prebuilt };
     let (mut program, origins) =
         pass("lower to LIR", || riddle_lower::lower_program(db, roots, analysis, lowering, extent))
             .map_err(|found| BuildError::Rejected(crate::settle(db, found)))?;

@@ -1,7 +1,5 @@
 //! What a whole build leaves for later ones to build on.
 
-use std::path::PathBuf;
-
 use indexmap::IndexMap;
 use riddle_base::{Db, DefId, Package, par_map};
 use riddle_borrow::{Analysis, Coercion, DynamicCall, Summary};
@@ -12,9 +10,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Key;
+use super::finding::Finding;
 use super::inputs::Inputs;
+use super::items::{self, Items, Positions};
 use super::tables::{DefRef, Encoder, InstanceRef, ListRef, Tables, TyRef};
-use super::warnings::Warning;
 use crate::build::{Lowered, Outside};
 use crate::check::Findings;
 
@@ -23,11 +22,13 @@ pub(crate) struct Base {
     pub inputs: Inputs,
     pub objects: Vec<Key>,
     pub tables: Tables,
-    pub modules: Vec<Module>,
+    pub items: Items,
     /// In order of hash.
     pub nodes: Vec<Node>,
     pub summaries: Vec<Vec<(u32, u32)>>,
     pub uses: Vec<Use>,
+    /// Each node that needs the summary of another, with that one.
+    pub calls: Vec<(u32, u32)>,
     /// Each node that was inlined, with the one that took it; in order.
     pub inlinings: Vec<(u32, u32)>,
     pub promotions: Vec<(u32, Vec<StoredPromotion>)>,
@@ -35,21 +36,11 @@ pub(crate) struct Base {
     /// Each with a position in `summaries`.
     pub dynamic_calls: Vec<(StoredCall, u32)>,
     pub obstructed: Option<Vec<TyRef>>,
-    pub item_warnings: Vec<Warning>,
-    pub package_warnings: Vec<Warning>,
+    /// Each with the position of the item whose check found it.
+    pub item_findings: Vec<(u32, Finding)>,
+    pub package_findings: Vec<Finding>,
     pub exports: Vec<DefRef>,
     pub libraries: Vec<String>,
-}
-
-/// One of the user's source files.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Module {
-    pub def: DefRef,
-    pub path: PathBuf,
-    /// Its text is also data in some body.
-    pub is_included: bool,
-    pub interface: u128,
-    pub mentions: u128,
 }
 
 /// An instance that was analysed or compiled.
@@ -66,11 +57,11 @@ pub(crate) struct Node {
     pub has_callback: bool,
 }
 
-/// A node is made from code in a module: its own, or that of a lambda among its arguments.
+/// A node is made from the code of an item: its own, or that of a lambda among its arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Use {
     pub node: u32,
-    pub module: u32,
+    pub item: u32,
     /// The code is part of a sealed body, so after an edit the node may mean something else.
     pub is_fleeting: bool,
 }
@@ -123,15 +114,22 @@ impl Code {
     }
 }
 
-/// All that goes into a [`Base`].
+/// All that goes into a [`Base`], besides the borrow analysis.
 pub(crate) struct Work<'a> {
     pub packages: &'a [Package],
     pub inputs: Inputs,
     pub findings: &'a Findings,
-    pub analysis: &'a Analysis<'a>,
     pub code: Code,
     pub objects: Vec<Key>,
-    pub outside: &'a Outside,
+    pub outside: Outside,
+}
+
+impl<'a> Work<'a> {
+    /// Of a check that compiled nothing.
+    pub fn checked(packages: &'a [Package], inputs: Inputs, findings: &'a Findings) -> Self {
+        let (code, objects, outside) = Default::default();
+        Self { packages, inputs, findings, code, objects, outside }
+    }
 }
 
 #[derive(Default)]
@@ -142,21 +140,21 @@ struct Recorder {
 }
 
 impl Base {
-    pub fn record(db: &dyn Db, work: Work<'_>) -> Self {
-        let Work { packages, inputs, findings, analysis, code, objects, outside } = work;
+    pub fn record(db: &dyn Db, analysis: &Analysis<'_>, work: Work<'_>) -> Self {
+        let Work { packages, inputs, findings, code, objects, outside } = work;
         let mut recorder = Recorder::default();
         recorder.add_nodes(analysis, &code);
-        let modules: Vec<DefId> =
-            packages.iter().flat_map(|&it| riddle_hir::file_modules(db, it)).copied().collect();
+        let positions = items::positions(db, packages);
         let coercions = recorder.coercions(db, analysis);
-        let mut warnings = |found: &[_]| {
-            found.iter().map(|it| Warning::encode(db, &mut recorder.encoder, it)).collect()
-        };
+        let mut encode = |found| Finding::encode(db, &mut recorder.encoder, found);
         Self {
-            item_warnings: warnings(&findings.in_items),
-            package_warnings: warnings(&findings.in_packages),
-            uses: uses(db, recorder.nodes.keys().copied(), &modules),
-            modules: recorder.modules(db, &modules),
+            item_findings: (findings.in_items.iter())
+                .map(|(item, found)| (positions[item], encode(found)))
+                .collect(),
+            package_findings: findings.in_packages.iter().map(encode).collect(),
+            uses: uses(db, recorder.nodes.keys().copied(), &positions),
+            items: Items::record(db, packages, &positions, &mut recorder.encoder),
+            calls: recorder.calls(analysis),
             inlinings: recorder.inlinings(&code),
             promotions: recorder.promotions(analysis),
             dynamic_calls: recorder.dynamic_calls(analysis),
@@ -168,7 +166,7 @@ impl Base {
                 .map(|(node, it)| (node, recorder.coercion(it)))
                 .collect(),
             exports: recorder.encoder.defs(&outside.exports),
-            libraries: outside.libraries.clone(),
+            libraries: outside.libraries,
             summaries: recorder.summaries.iter().map(|summary| summary.to_pairs()).collect(),
             nodes: recorder.nodes.into_values().collect(),
             tables: recorder.encoder.tables,
@@ -209,14 +207,15 @@ impl Recorder {
         self.nodes.sort_unstable_by(|_, a, _, b| a.hash.cmp(&b.hash));
     }
 
-    fn modules(&mut self, db: &dyn Db, modules: &[DefId]) -> Vec<Module> {
-        let fingerprints = par_map(db, modules, |db, &module| riddle_hir::fingerprint(db, module));
-        let module = |(&def, riddle_hir::Fingerprint { interface, mentions })| {
-            let file = riddle_hir::file_source(db, def).file;
-            let (path, is_included) = (file.path(db).to_owned(), db.database().is_included(file));
-            Module { def: self.encoder.def(def), path, is_included, interface, mentions }
-        };
-        modules.iter().zip(fingerprints).map(module).collect()
+    fn calls(&self, analysis: &Analysis<'_>) -> Vec<(u32, u32)> {
+        let graph = analysis.graph();
+        let node = |instance| self.nodes.get_index_of(instance).map(|node| node as u32);
+        let nodes: Vec<Option<u32>> = graph.instances.iter().map(node).collect();
+        let calls = nodes.iter().zip(graph.edges.iter()).flat_map(|(&caller, callees)| {
+            let nodes = &nodes;
+            callees.iter().filter_map(move |&callee| caller.zip(nodes[callee as usize]))
+        });
+        calls.collect()
     }
 
     fn inlinings(&self, code: &Code) -> Vec<(u32, u32)> {
@@ -299,9 +298,8 @@ impl Recorder {
     }
 }
 
-/// Which of `modules` each instance is made from.
-fn uses(db: &dyn Db, instances: impl Iterator<Item = Instance>, modules: &[DefId]) -> Vec<Use> {
-    let positions: FxHashMap<DefId, u32> = modules.iter().copied().zip(0..).collect();
+/// Which items each instance is made from.
+fn uses(db: &dyn Db, instances: impl Iterator<Item = Instance>, items: &Positions) -> Vec<Use> {
     let (mut uses, mut parts, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     let mut is_sealed: FxHashMap<DefId, bool> = FxHashMap::default();
     for (node, instance) in (0..).zip(instances) {
@@ -311,15 +309,13 @@ fn uses(db: &dyn Db, instances: impl Iterator<Item = Instance>, modules: &[DefId
         instance.args().iter().for_each(|&arg| closures_in(arg, &mut seen, &mut parts));
         seen.clear();
         for (def, is_promoted) in parts.drain(..) {
-            let Some(&module) = def.ancestors().find_map(|outer| positions.get(&outer)) else {
-                continue;
-            };
             let owner = riddle_hir::span_owner(def);
+            let Some(&item) = items.get(&owner) else { continue };
             let is_fleeting = (is_promoted || owner != def)
                 && *is_sealed
                     .entry(owner)
                     .or_insert_with(|| riddle_hir::has_sealed_body(db, owner));
-            uses.push(Use { node, module, is_fleeting });
+            uses.push(Use { node, item, is_fleeting });
         }
     }
     uses.dedup();

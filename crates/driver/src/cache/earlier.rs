@@ -1,5 +1,7 @@
 //! What still holds of some [`Base`]s after an edit, and what must be made again.
 
+use indexmap::IndexSet;
+use riddle_base::graph::Buckets;
 use riddle_base::{Db, DefId};
 use riddle_borrow::{Analysis, Coercion, DynamicCall, Part, Promotion, Summary};
 use riddle_lir::FunctionFlags;
@@ -7,111 +9,68 @@ use riddle_lower::Origin;
 use riddle_mir::Local;
 use riddle_mono::{Instance, Vtable};
 use riddle_types::Ty;
+use rustc_hash::FxBuildHasher;
 
 use super::base::{Base, StoredCall, StoredCoercion};
-use super::tables::Decoder;
+use super::edit::{Edit, State};
+use super::tables::{Decoder, Taint};
 
-/// How an edit bears on a node. Each state includes what those before it say.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum State {
-    Intact,
-    /// Its code holds a copy of something that has changed.
-    StaleCode,
-    /// Its body, or the place of its body, has changed.
-    Edited,
-    /// It names a part of an edited body. If it still exists, that body reaches it.
-    Void,
-}
+/// How many times a changed summary is passed on to callers, before a whole analysis is cheaper.
+const MAX_ROUNDS: usize = 24;
 
+/// One base, and the state of each of its nodes.
 struct Layer<'a> {
     base: &'a Base,
+    decoder: Decoder<'a>,
     states: Vec<State>,
     summaries: Vec<Summary>,
+    /// What names a void item. Without it, no interface has changed.
+    taint: Option<Taint<'a>>,
+}
+
+/// What the borrow analysis takes from the layers, besides summaries.
+#[derive(Default)]
+struct Facts {
+    edited: Vec<Instance>,
+    coercions: Vec<Coercion>,
+    withdrawn: Vec<Coercion>,
+    dynamic_calls: Vec<(DynamicCall, Summary)>,
+    obstructed: Option<Vec<Ty>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Earlier<'a> {
     layers: Vec<Layer<'a>>,
-    /// The edited instances that code elsewhere may use.
-    edited: Vec<Instance>,
-    /// The functions whose code must be replaced.
-    pub stale: Vec<Origin>,
-    coercions: Vec<Coercion>,
-    withdrawn: Vec<Coercion>,
-    dynamic_calls: Vec<(DynamicCall, Summary)>,
-    obstructed: Option<Vec<Ty>>,
-    promotions: Vec<(Instance, Vec<Promotion>)>,
+    /// Functions to compile, whether or not anything calls them.
+    wanted: Vec<Origin>,
 }
 
 impl<'a> Earlier<'a> {
-    /// Knows nothing, but asks for `functions` to be compiled whether or not anything calls them.
+    /// Knows nothing, but asks for `functions` to be compiled.
     pub fn lacking(functions: impl IntoIterator<Item = Origin>) -> Self {
-        Self { stale: functions.into_iter().collect(), ..Self::default() }
+        Self { wanted: functions.into_iter().collect(), ..Self::default() }
     }
 
-    /// `edited` are positions in [`Base::modules`].
-    pub fn add(&mut self, base: &'a Base, edited: &[u32]) {
-        let (decoder, states) = (Decoder::new(&base.tables), states(base, edited));
-        let summaries: Vec<Summary> =
-            base.summaries.iter().map(|pairs| Summary::from_pairs(pairs)).collect();
-        for (node, &state) in base.nodes.iter().zip(&states) {
-            let Some(instance) =
-                node.instance.filter(|_| matches!(state, State::StaleCode | State::Edited))
-            else {
-                continue;
-            };
-            let instance = decoder.instance(instance);
-            self.edited
-                .extend((state == State::Edited && node.summary.is_some()).then_some(instance));
-            self.stale.extend(node.flags.map(|_| Origin { instance, is_callback: false }));
-            self.stale.extend(node.has_callback.then_some(Origin { instance, is_callback: true }));
-        }
-        for &(node, coercion) in &base.coercions {
-            let kept = if states[node as usize] < State::Edited {
-                &mut self.coercions
-            } else {
-                &mut self.withdrawn
-            };
-            kept.push(decode_coercion(&decoder, coercion));
-        }
-        for (node, promotions) in
-            base.promotions.iter().filter(|(node, _)| states[*node as usize] < State::Edited)
-        {
-            let promotion = |(local, paths): &(u32, Vec<_>)| Promotion {
-                local: Local::from_u32(*local),
-                paths: paths.clone(),
-            };
-            let instance =
-                base.nodes[*node as usize].instance.map(|instance| decoder.instance(instance));
-            self.promotions.extend(
-                instance.map(|instance| (instance, promotions.iter().map(promotion).collect())),
-            );
-        }
-        self.dynamic_calls.extend(base.dynamic_calls.iter().map(|&(call, summary)| {
-            let call = match call {
-                StoredCall::Virtual(call) => DynamicCall::Virtual(decoder.instance(call)),
-                StoredCall::Pointer(sig) => DynamicCall::Pointer(decoder.list(sig)),
-            };
-            (call, summaries[summary as usize])
-        }));
-        if let Some(obstructed) = &base.obstructed {
-            self.obstructed
-                .get_or_insert_default()
-                .extend(obstructed.iter().map(|&ty| decoder.ty(ty)));
-        }
-        self.layers.push(Layer { base, states, summaries });
+    /// With no `edit`, all of `base` holds.
+    pub fn add(&mut self, base: &'a Base, edit: Option<&Edit>) {
+        let mut layer = Layer {
+            base,
+            decoder: Decoder::new(&base.tables),
+            states: vec![State::Intact; base.nodes.len()],
+            summaries: base.summaries.iter().map(|pairs| Summary::from_pairs(pairs)).collect(),
+            taint: None,
+        };
+        edit.into_iter().for_each(|edit| layer.apply(edit));
+        self.layers.push(layer);
     }
 
     pub fn is_empty(&self) -> bool {
         self.layers.is_empty()
     }
 
-    fn summary(&self, instance: Instance) -> Option<Summary> {
-        self.layers.iter().find_map(|layer| {
-            let index =
-                layer.base.find(instance).filter(|&index| layer.states[index] < State::Edited)?;
-            Some(layer.summaries[layer.base.nodes[index].summary? as usize])
-        })
+    /// The functions whose code must be replaced.
+    pub fn stale(&self) -> Vec<Origin> {
+        self.layers.iter().flat_map(Layer::stale).chain(self.wanted.iter().copied()).collect()
     }
 
     /// The flags of a function that the objects define correctly, and whether it is small.
@@ -124,66 +83,216 @@ impl<'a> Earlier<'a> {
         })
     }
 
-    /// Analyses `items` and the edited instances. `None` if that changes anything for the others.
+    /// Analyses `items` and the edited instances, and then the callers of those whose summaries
+    /// have changed, and so on. `None` if the summary of a dynamic call changes.
     pub fn analyze<'db>(
+        &mut self,
+        db: &'db dyn Db,
+        items: &[DefId],
+        options: riddle_borrow::Options,
+    ) -> Option<Analysis<'db>> {
+        let mut items: IndexSet<DefId, FxBuildHasher> = items.iter().copied().collect();
+        for _ in 0..MAX_ROUNDS {
+            let mut analysis = self.analyze_once(db, &Vec::from_iter(items.clone()), options)?;
+            let mut is_settled = true;
+            for layer in &mut self.layers {
+                is_settled &= !layer.edit_callers(&analysis, &mut items);
+            }
+            if is_settled {
+                self.layers.iter().for_each(|layer| layer.supply_promotions(&mut analysis));
+                return Some(analysis);
+            }
+        }
+        None
+    }
+
+    fn analyze_once<'db>(
         &self,
         db: &'db dyn Db,
         items: &[DefId],
         options: riddle_borrow::Options,
     ) -> Option<Analysis<'db>> {
+        let mut facts = Facts::default();
+        self.layers.iter().for_each(|layer| layer.add_facts(&mut facts));
+        let layers: Vec<_> = self.layers.iter().map(Layer::settled).collect();
         let part = Part {
             items,
-            instances: &self.edited,
-            settled: &|instance| self.summary(instance),
-            coercions: &self.coercions,
-            withdrawn: &self.withdrawn,
-            dynamic_calls: &self.dynamic_calls,
-            obstructed: self.obstructed.as_deref(),
+            instances: &facts.edited,
+            settled: &|instance| layers.iter().find_map(|settled| settled(instance)),
+            coercions: &facts.coercions,
+            withdrawn: &facts.withdrawn,
+            dynamic_calls: &facts.dynamic_calls,
+            obstructed: facts.obstructed.as_deref(),
         };
-        let mut analysis = riddle_borrow::analyze_part(db, &part, options)?;
-        if !self.layers.iter().all(|layer| layer.agrees_with(&analysis)) {
-            return None;
-        }
-        for (instance, promotions) in &self.promotions {
-            analysis.settle_promotions(*instance, promotions.clone());
-        }
-        Some(analysis)
+        riddle_borrow::analyze_part(db, &part, options)
     }
 }
 
 impl Layer<'_> {
-    /// Whether every edited node has been analysed again, and has the summary that it had.
-    fn agrees_with(&self, analysis: &Analysis<'_>) -> bool {
-        let summary_if_edited = |index: usize| {
-            let summary =
-                self.base.nodes[index].summary.filter(|_| self.states[index] == State::Edited)?;
-            Some(self.summaries[summary as usize])
-        };
-        let edited = (0..self.states.len()).filter_map(summary_if_edited).count();
-        let agrees = |&(instance, summary): &(Instance, Summary)| {
-            self.base.find(instance).and_then(summary_if_edited) == Some(summary)
-        };
-        edited == 0 || analysis.summaries().filter(agrees).count() == edited
+    fn apply(&mut self, edit: &Edit) {
+        let base = self.base;
+        for used in &base.uses {
+            let state = match edit.states[used.item as usize] {
+                State::Edited if used.is_fleeting => State::Void,
+                state => state,
+            };
+            self.states[used.node as usize] = state.max(self.states[used.node as usize]);
+        }
+        if edit.changes_interfaces {
+            let void = base.items.all.iter().zip(&edit.states).filter(|it| *it.1 == State::Void);
+            let taint = self.taint.insert(Taint::new(&base.tables, void.map(|(item, _)| item.def)));
+            for (node, state) in base.nodes.iter().zip(&mut self.states) {
+                if node.instance.is_some_and(|instance| taint.has_instance(instance)) {
+                    *state = State::Void;
+                }
+            }
+        }
+        let changed = (0..).zip(&self.states).filter(|&(_, &state)| state != State::Intact);
+        self.outdate_inliners(changed.map(|(node, _)| node).collect());
     }
-}
 
-fn states(base: &Base, edited: &[u32]) -> Vec<State> {
-    let (mut states, mut changed) = (vec![State::Intact; base.nodes.len()], Vec::new());
-    for used in base.uses.iter().filter(|used| edited.contains(&used.module)) {
-        let state = &mut states[used.node as usize];
-        *state = (*state).max(if used.is_fleeting { State::Void } else { State::Edited });
-        changed.push(used.node);
-    }
-    while let Some(callee) = changed.pop() {
-        let first = base.inlinings.partition_point(|edge| edge.0 < callee);
-        for &(_, caller) in base.inlinings[first..].iter().take_while(|edge| edge.0 == callee) {
-            if states[caller as usize] == State::Intact {
-                states[caller as usize] = State::StaleCode;
-                changed.push(caller);
+    fn outdate_inliners(&mut self, mut changed: Vec<u32>) {
+        let inlinings = &self.base.inlinings;
+        while let Some(callee) = changed.pop() {
+            let first = inlinings.partition_point(|edge| edge.0 < callee);
+            for &(_, caller) in inlinings[first..].iter().take_while(|edge| edge.0 == callee) {
+                if self.states[caller as usize] == State::Intact {
+                    self.states[caller as usize] = State::StaleCode;
+                    changed.push(caller);
+                }
             }
         }
     }
-    states
+
+    fn instance(&self, node: usize) -> Option<Instance> {
+        Some(self.decoder.instance(self.base.nodes[node].instance?))
+    }
+
+    fn stale(&self) -> impl Iterator<Item = Origin> {
+        let nodes = self.base.nodes.iter().zip(&self.states).enumerate();
+        let stale =
+            nodes.filter(|(_, (_, state))| matches!(state, State::StaleCode | State::Edited));
+        stale.flat_map(move |(index, (node, _))| {
+            let kinds = [node.flags.map(|_| false), node.has_callback.then_some(true)];
+            let origin =
+                move |is_callback| Some(Origin { instance: self.instance(index)?, is_callback });
+            kinds.into_iter().flatten().filter_map(origin)
+        })
+    }
+
+    /// Gives the summaries that still hold. What an instance with type parameters names is not
+    /// stored, so after a change to an interface it is analysed again if it is needed.
+    fn settled(&self) -> impl Fn(Instance) -> Option<Summary> + Sync {
+        let (base, states, summaries) = (self.base, &self.states, &self.summaries);
+        let keeps_generic = self.taint.is_none();
+        move |instance| {
+            let index = base.find(instance).filter(|&index| states[index] < State::Edited)?;
+            let node = Some(&base.nodes[index]).filter(|it| keeps_generic || it.instance.is_some());
+            Some(summaries[node?.summary? as usize])
+        }
+    }
+
+    fn add_facts(&self, facts: &mut Facts) {
+        let (base, decoder) = (self.base, &self.decoder);
+        let is_edited = |&node: &usize| {
+            self.states[node] == State::Edited && base.nodes[node].summary.is_some()
+        };
+        facts
+            .edited
+            .extend((0..base.nodes.len()).filter(is_edited).filter_map(|it| self.instance(it)));
+        for &(node, coercion) in &base.coercions {
+            if self.states[node as usize] < State::Edited {
+                facts.coercions.push(decode_coercion(decoder, coercion));
+            } else if self.taint.as_ref().is_none_or(|taint| !coercion.has_target_in(taint)) {
+                facts.withdrawn.push(decode_coercion(decoder, coercion));
+            }
+        }
+        for &(call, summary) in &base.dynamic_calls {
+            if self.taint.as_ref().is_none_or(|taint| !call.is_in(taint)) {
+                facts
+                    .dynamic_calls
+                    .push((decode_call(decoder, call), self.summaries[summary as usize]));
+            }
+        }
+        if let Some(obstructed) = &base.obstructed {
+            facts
+                .obstructed
+                .get_or_insert_default()
+                .extend(obstructed.iter().map(|&ty| decoder.ty(ty)));
+        }
+    }
+
+    /// Marks as edited the callers of each edited node that `analysis` lacks, or gives another
+    /// summary. One with type parameters cannot be asked for, so its item is added to `items`.
+    /// Returns whether there were any.
+    fn edit_callers(
+        &mut self,
+        analysis: &Analysis<'_>,
+        items: &mut IndexSet<DefId, FxBuildHasher>,
+    ) -> bool {
+        let base = self.base;
+        let nodes = base.nodes.iter().zip(&self.states);
+        let mut differs: Vec<bool> =
+            nodes.map(|(node, &state)| state == State::Edited && node.summary.is_some()).collect();
+        if !differs.contains(&true) {
+            return false;
+        }
+        for (instance, summary) in analysis.summaries() {
+            let Some(node) = base.find(instance) else { continue };
+            differs[node] &=
+                base.nodes[node].summary.map(|it| self.summaries[it as usize]) != Some(summary);
+        }
+        let calls = base.calls.iter().filter(|&&(_, callee)| differs[callee as usize]);
+        let mut callers: Vec<u32> = calls.map(|&(caller, _)| caller).collect();
+        callers.retain(|&caller| {
+            let state = &mut self.states[caller as usize];
+            std::mem::replace(state, State::Edited.max(*state)) < State::Edited
+        });
+        if callers.is_empty() {
+            return false;
+        }
+        let uses =
+            Buckets::new(base.nodes.len(), base.uses.iter().map(|it| (it.node as usize, it.item)));
+        let generic = callers.iter().filter(|&&node| base.nodes[node as usize].instance.is_none());
+        let owners = generic.flat_map(|&node| &uses[node as usize]);
+        items.extend(owners.map(|&item| self.decoder.def(base.items.all[item as usize].def)));
+        self.outdate_inliners(callers);
+        true
+    }
+
+    fn supply_promotions(&self, analysis: &mut Analysis<'_>) {
+        let promotion = |(local, paths): &(u32, Vec<_>)| Promotion {
+            local: Local::from_u32(*local),
+            paths: paths.clone(),
+        };
+        for &(node, ref promotions) in &self.base.promotions {
+            if self.states[node as usize] < State::Edited
+                && let Some(instance) = self.instance(node as usize)
+            {
+                analysis.settle_promotions(instance, promotions.iter().map(promotion).collect());
+            }
+        }
+    }
+}
+
+impl StoredCoercion {
+    fn has_target_in(self, taint: &Taint<'_>) -> bool {
+        match self {
+            StoredCoercion::Erase(_, object) | StoredCoercion::Upcast(_, object) => {
+                taint.has_type(object)
+            }
+            StoredCoercion::Reify(sig, _) => taint.has_list(sig),
+        }
+    }
+}
+
+impl StoredCall {
+    fn is_in(self, taint: &Taint<'_>) -> bool {
+        match self {
+            StoredCall::Virtual(call) => taint.has_instance(call),
+            StoredCall::Pointer(sig) => taint.has_list(sig),
+        }
+    }
 }
 
 fn decode_coercion(decoder: &Decoder<'_>, coercion: StoredCoercion) -> Coercion {
@@ -195,5 +304,12 @@ fn decode_coercion(decoder: &Decoder<'_>, coercion: StoredCoercion) -> Coercion 
         StoredCoercion::Reify(sig, function) => {
             Coercion::Reify(decoder.list(sig), decoder.instance(function))
         }
+    }
+}
+
+fn decode_call(decoder: &Decoder<'_>, call: StoredCall) -> DynamicCall {
+    match call {
+        StoredCall::Virtual(call) => DynamicCall::Virtual(decoder.instance(call)),
+        StoredCall::Pointer(sig) => DynamicCall::Pointer(decoder.list(sig)),
     }
 }

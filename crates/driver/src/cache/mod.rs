@@ -6,11 +6,13 @@
 pub(crate) mod base;
 pub(crate) mod earlier;
 pub(crate) mod edit;
+pub(crate) mod finding;
 pub(crate) mod inputs;
+pub(crate) mod items;
 mod library;
+mod reach;
 mod store;
 pub(crate) mod tables;
-pub(crate) mod warnings;
 
 pub use store::Cache;
 pub(crate) use store::Key;

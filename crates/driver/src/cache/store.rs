@@ -83,6 +83,10 @@ impl Cache {
         home.map_or_else(Self::default, |home| Self::at(&home.join("cache")))
     }
 
+    pub(crate) fn is_on(&self) -> bool {
+        self.directory.is_some()
+    }
+
     fn path(&self, key: Key) -> Option<PathBuf> {
         Some(self.directory.as_ref()?.join(format!("{:032x}", key.number())))
     }

@@ -66,6 +66,12 @@ pub(crate) struct Tables {
     members: Vec<TyRef>,
 }
 
+impl Tables {
+    fn list(&self, ListRef(start, length): ListRef) -> &[TyRef] {
+        &self.members[start as usize..][..length as usize]
+    }
+}
+
 const DEF_KINDS: [DefKind; 15] = {
     use DefKind::*;
     [
@@ -97,7 +103,7 @@ fn instance_kinds(def: Option<DefId>, promoted: u32) -> SmallVec<[InstanceKind; 
     }
 }
 
-fn position<T: PartialEq>(all: impl IntoIterator<Item = T>, wanted: T) -> u8 {
+pub(super) fn position<T: PartialEq>(all: impl IntoIterator<Item = T>, wanted: T) -> u8 {
     all.into_iter().position(|each| each == wanted).expect("every kind is listed") as u8
 }
 
@@ -261,14 +267,65 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    pub fn list(&self, ListRef(start, length): ListRef) -> Args {
-        Ty::list(
-            self.tables.members[start as usize..][..length as usize].iter().map(|&ty| self.ty(ty)),
-        )
+    pub fn list(&self, list: ListRef) -> Args {
+        Ty::list(self.tables.list(list).iter().map(|&ty| self.ty(ty)))
     }
 
     pub fn instance(&self, stored: InstanceRef) -> Instance {
         let kinds = instance_kinds(stored.def.map(|def| self.def(def)), stored.promoted);
         Instance::new(kinds[usize::from(stored.kind)], self.list(stored.args), ParamEnv::CONCRETE)
+    }
+}
+
+/// Which entries of some tables name any of a set of items, or something inside one.
+pub(crate) struct Taint<'a> {
+    tables: &'a Tables,
+    defs: Vec<bool>,
+    types: Vec<bool>,
+}
+
+impl<'a> Taint<'a> {
+    pub fn new(tables: &'a Tables, items: impl Iterator<Item = DefRef>) -> Self {
+        let mut taint = Self { tables, defs: vec![false; tables.defs.len()], types: Vec::new() };
+        items.for_each(|DefRef(item)| taint.defs[item as usize] = true);
+        let module = position(DEF_KINDS, DefKind::Module);
+        for (index, entry) in tables.defs.iter().enumerate() {
+            // A module, even one in a body, stands apart from what holds it.
+            let parent = entry.parent.filter(|_| entry.kind != module);
+            taint.defs[index] |= parent.is_some_and(|parent| taint.has_def(parent));
+        }
+        for (constructor, children) in &tables.types {
+            let is_tainted = taint.has_constructor(constructor) || taint.has_list(*children);
+            taint.types.push(is_tainted);
+        }
+        taint
+    }
+
+    fn has_def(&self, DefRef(index): DefRef) -> bool {
+        self.defs[index as usize]
+    }
+
+    fn has_constructor(&self, constructor: &Constructor) -> bool {
+        match constructor {
+            Constructor::Adt(def) | Constructor::FnDef(def) | Constructor::Closure(def) => {
+                self.has_def(*def)
+            }
+            Constructor::Dyn(object) => {
+                object.0.iter().chain(&object.2).any(|&def| self.has_def(def))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn has_type(&self, TyRef(index): TyRef) -> bool {
+        self.types[index as usize]
+    }
+
+    pub fn has_list(&self, list: ListRef) -> bool {
+        self.tables.list(list).iter().any(|&ty| self.has_type(ty))
+    }
+
+    pub fn has_instance(&self, instance: InstanceRef) -> bool {
+        instance.def.is_some_and(|def| self.has_def(def)) || self.has_list(instance.args)
     }
 }

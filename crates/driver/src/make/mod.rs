@@ -1,14 +1,13 @@
 //! Checks and builds, doing as little as the cache allows. In order of preference:
 //!
 //! 1. No input has changed since the last build: its warnings and its objects are used again.
-//! 2. Only the insides of function bodies have changed since the last whole build. The edited files
-//!    are checked against the stored summaries, and compiled to a *patch*: objects that are linked
-//!    in front of the stored ones, and so replace their functions.
+//! 2. The items that can see what has changed since the last whole build are checked against the
+//!    stored summaries, and compiled to a *patch*: objects that are linked in front of the stored
+//!    ones, and so replace their functions.
 //! 3. A whole build. A debug one is itself a patch, on the precompiled part of `std`. Objects whose
 //!    LIR is unchanged come from the cache.
 //!
-//! Invariant: a partial build is kept only if it finds no error and changes no summary that other
-//! code has used. Anything else is left to a whole build, so diagnostics never depend on the cache.
+//! Invariant: diagnostics, and what the program does, never depend on the cache.
 
 mod patch;
 mod precompiled;
@@ -24,9 +23,9 @@ use serde::{Deserialize, Serialize};
 use crate::build::{self, Object, Outside};
 use crate::cache::base::{Base, Code, Work};
 use crate::cache::earlier::Earlier;
+use crate::cache::finding::Finding;
 use crate::cache::inputs::Inputs;
 use crate::cache::tables::{Decoder, Encoder, Tables};
-use crate::cache::warnings::Warning;
 use crate::cache::{COMPILER, Key};
 use crate::timing::pass;
 use crate::{Artifact, Backend, BuildError, BuildOptions, Cache, CheckOptions, check, output};
@@ -74,7 +73,7 @@ struct Compiled {
 struct Latest {
     inputs: Inputs,
     tables: Tables,
-    warnings: Vec<Warning>,
+    warnings: Vec<Finding>,
     objects: Vec<Key>,
     libraries: Vec<String>,
     /// `None` if the product depends on files that only the C tools know.
@@ -111,10 +110,11 @@ pub fn make_announcing(db: &dyn Db, request: &Request<'_>, announce: impl FnOnce
         return made;
     }
     announce();
-    match maker.patch() {
-        Some(compiled) => maker.finish(compiled, Effort::Patch),
-        None => maker.finish(maker.whole(), Effort::Whole),
-    }
+    // The code that a patch replaces is still linked, and may name something that is gone.
+    let patched = maker.patch().and_then(|compiled| maker.finish(compiled, Effort::Patch).ok());
+    patched.unwrap_or_else(|| {
+        maker.finish(maker.whole(), Effort::Whole).unwrap_or_else(|unlinked| unlinked)
+    })
 }
 
 fn request_key(db: &dyn Db, request: &Request<'_>) -> Key {
@@ -185,12 +185,8 @@ impl Maker<'_> {
             return Some(Made { diagnostics, effort: Effort::Fresh });
         }
         let objects = self.load_objects(&latest.objects)?;
-        Some(
-            self.finish(
-                Compiled { diagnostics, objects, libraries: latest.libraries },
-                Effort::Fresh,
-            ),
-        )
+        let compiled = Compiled { diagnostics, objects, libraries: latest.libraries };
+        self.finish(compiled, Effort::Fresh).ok()
     }
 
     fn whole(&self) -> Compiled {
@@ -198,13 +194,9 @@ impl Maker<'_> {
         let patchable = request.product.filter(Product::is_patchable);
         let std = patchable.and_then(|product| self.precompiled(product.options));
         let mut earlier = Earlier::default();
-        std.iter().for_each(|(base, _)| earlier.add(base, &[]));
-        let checked = check::check_against(db, request.packages, request.check, &earlier);
-        let mut compiled = Compiled {
-            diagnostics: checked.diagnostics.clone(),
-            objects: Vec::new(),
-            libraries: Vec::new(),
-        };
+        std.iter().for_each(|(base, _)| earlier.add(base, None));
+        let checked = check::check_against(db, request.packages, request.check, &mut earlier);
+        let mut compiled = Compiled::checked(checked.diagnostics.clone());
         let Some(analysis) = checked.analysis.as_ref().filter(|_| !checked.has_errors()) else {
             return compiled;
         };
@@ -217,20 +209,19 @@ impl Maker<'_> {
                 Err(error) => return compiled.failed(error),
             }
         }
-        if (request.product.is_none() || std.is_some()) && checked.findings.in_borrows.is_empty() {
+        compiled.libraries.clone_from(&outside.libraries);
+        let can_patch = (request.product.is_none() || std.is_some()) && request.cache.is_on();
+        if can_patch && checked.findings.in_borrows.is_empty() {
             pass("record the build", || {
                 let (inputs, objects) = (Inputs::read_by(db, |_| true), keys(&compiled.objects));
-                let (packages, findings, outside) = (request.packages, &checked.findings, &outside);
-                let base = Base::record(
-                    db,
-                    Work { packages, inputs, findings, analysis, code, objects, outside },
-                );
-                request.cache.save(self.key("base"), &base);
+                let (packages, findings) = (request.packages, &checked.findings);
+                let work = Work { packages, inputs, findings, code, objects, outside };
+                request.cache.save(self.key("base"), &Base::record(db, analysis, work));
             });
         }
         drop(earlier);
         compiled.objects.extend(std.into_iter().flat_map(|(_, objects)| objects));
-        Compiled { libraries: outside.libraries, ..compiled }
+        compiled
     }
 
     /// Compiles what the product needs and `earlier` lacks.
@@ -252,27 +243,27 @@ impl Maker<'_> {
         Ok((build::compile(self.db, lowered.program, options, self.request.cache)?, code))
     }
 
-    /// Links, and remembers the outcome.
-    fn finish(&self, compiled: Compiled, effort: Effort) -> Made {
+    /// Links, and remembers the outcome. The error is that of a link that failed.
+    fn finish(&self, compiled: Compiled, effort: Effort) -> Result<Made, Made> {
         let db = self.db;
         if compiled.diagnostics.iter().any(Diagnostic::is_error) || crate::process::has_panicked() {
-            return Made { diagnostics: compiled.diagnostics, effort };
+            return Ok(Made { diagnostics: compiled.diagnostics, effort });
         }
-        let output =
-            match self.request.product.map(|product| self.link(product, &compiled)).transpose() {
-                Ok(stamp) => stamp.flatten(),
-                Err(error) => {
-                    return Made { diagnostics: compiled.failed(error).diagnostics, effort };
-                }
-            };
+        let output = match self.request.product.map(|product| self.link(product, &compiled)) {
+            None => None,
+            Some(Ok(stamp)) => stamp,
+            Some(Err(error)) => {
+                return Err(Made { diagnostics: compiled.failed(error).diagnostics, effort });
+            }
+        };
         let Compiled { diagnostics, objects, libraries } = compiled;
         let mut encoder = Encoder::default();
-        let warnings = diagnostics.iter().map(|it| Warning::encode(db, &mut encoder, it)).collect();
+        let warnings = diagnostics.iter().map(|it| Finding::encode(db, &mut encoder, it)).collect();
         let (inputs, tables) = (Inputs::read_by(db, |_| true), encoder.tables);
         let latest =
             Latest { inputs, tables, warnings, objects: keys(&objects), libraries, output };
         self.request.cache.save(self.key("latest"), &latest);
-        Made { diagnostics, effort }
+        Ok(Made { diagnostics, effort })
     }
 
     fn link(&self, product: Product<'_>, compiled: &Compiled) -> Result<Option<Stamp>, BuildError> {
@@ -286,6 +277,10 @@ impl Maker<'_> {
 }
 
 impl Compiled {
+    fn checked(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { diagnostics, objects: Vec::new(), libraries: Vec::new() }
+    }
+
     fn failed(mut self, error: BuildError) -> Self {
         self.diagnostics.extend(error.into_diagnostics());
         self

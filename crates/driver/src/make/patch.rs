@@ -1,21 +1,24 @@
-//! Checks and compiles only the files whose function bodies have changed.
+//! Checks and compiles only what an edit bears on.
 
+use riddle_borrow::Analysis;
 use riddle_diagnostics::Diagnostic;
 
-use super::{Compiled, Maker};
+use super::{Compiled, Maker, Product};
 use crate::build::Outside;
 use crate::cache::base::Base;
-use crate::cache::earlier::Earlier;
-use crate::cache::edit::Edit;
+use crate::cache::edit::Changes;
 use crate::cache::tables::Decoder;
-use crate::cache::warnings::Warning;
-use crate::check::{self, Findings};
+use crate::recheck::Recheck;
 use crate::timing::pass;
 
-/// A patch grows with every file that is edited. Past this share of a large program's functions, a
-/// whole build is made instead, which later patches then start from.
-const MAX_STALE_SHARE: usize = 4;
+/// A patch grows with every edit. Past this share of a large program's items or functions, a whole
+/// build is made instead, which later patches then start from.
+const MAX_SHARE: usize = 4;
 const ALWAYS_PATCHED: usize = 1000;
+
+fn is_small_part(part: usize, whole: usize) -> bool {
+    part <= ALWAYS_PATCHED.max(whole / MAX_SHARE)
+}
 
 impl Maker<'_> {
     /// `None` if only a whole build will do.
@@ -23,55 +26,46 @@ impl Maker<'_> {
         let (db, request) = (self.db, self.request);
         let base: Base = pass("load the last build", || request.cache.load(self.key("base")))?;
         let decoder = Decoder::new(&base.tables);
-        let edit = pass("parse", || Edit::since(db, request.packages, &base, &decoder))?;
-        let std = match request.product {
+        let changes = pass("parse", || Changes::since(db, request.packages, &base, &decoder))?;
+        let compare = || changes.in_bodies(db).or_else(|| changes.anywhere(db, request.packages));
+        let edit = pass("find what changed", compare)?;
+        is_small_part(edit.items.len(), base.items.all.len()).then_some(())?;
+
+        let (std, std_objects) = match request.product {
             Some(product) => Some(self.precompiled(product.options)?),
             None => None,
-        };
-        let mut earlier = Earlier::default();
-        earlier.add(&base, &edit.modules);
-        std.iter().for_each(|(base, _)| earlier.add(base, &[]));
-        if earlier.stale.len() > ALWAYS_PATCHED.max(base.nodes.len() / MAX_STALE_SHARE) {
-            return None;
         }
-
-        let diagnostics =
-            check::conclude(db, &self.recheck(&base, &decoder, &edit)?, request.check);
-        if diagnostics.iter().any(Diagnostic::is_error) {
-            return None;
+        .unzip();
+        let mut recheck = Recheck::new(&base, edit);
+        std.iter().for_each(|std| recheck.earlier.add(std, None));
+        let (diagnostics, analysis) = recheck.run(db, request.packages, request.check)?;
+        let mut compiled = Compiled::checked(diagnostics);
+        if let Some(product) = request.product
+            && !compiled.diagnostics.iter().any(Diagnostic::is_error)
+        {
+            self.compile_patch(product, &recheck, &analysis, &mut compiled)?;
+            compiled.objects.extend(std_objects.into_iter().flatten());
         }
-        let options = request.check.borrow_options();
-        let analysis = pass("borrows and escapes", || earlier.analyze(db, &edit.items, options))?;
-        if !analysis.diagnostics(db, request.check.explain_escapes).is_empty() {
-            return None;
-        }
-        let mut objects = Vec::new();
-        if let Some(product) = request.product {
-            let outside = Outside { exports: decoder.defs(&base.exports), libraries: Vec::new() };
-            objects = self.compile(product, &outside, &analysis, &earlier).ok()?.0;
-            objects.extend(pass("load objects", || self.load_objects(&base.objects))?);
-        }
-        drop(earlier);
-        objects.extend(std.into_iter().flat_map(|(_, objects)| objects));
-        Some(Compiled { diagnostics, objects, libraries: base.libraries.clone() })
+        Some(compiled)
     }
 
-    /// The stored warnings that still hold, and all that the edited files give.
-    fn recheck(&self, base: &Base, decoder: &Decoder<'_>, edit: &Edit) -> Option<Findings> {
-        let db = self.db;
-        let decode = |warnings: &[Warning]| {
-            warnings.iter().map(|it| it.decode(db, decoder)).collect::<Vec<_>>()
-        };
-        let mut in_items = decode(&base.item_warnings);
-        in_items.retain(|warning| !edit.holds(db, warning));
-        in_items.extend(check::check_items(db, &edit.items));
-        if in_items.iter().any(Diagnostic::is_error) || crate::process::has_panicked() {
+    fn compile_patch(
+        &self,
+        product: Product<'_>,
+        Recheck { base, edit, earlier }: &Recheck<'_>,
+        analysis: &Analysis<'_>,
+        compiled: &mut Compiled,
+    ) -> Option<()> {
+        is_small_part(earlier.stale().len(), base.nodes.len()).then_some(())?;
+        let exports = Decoder::new(&base.tables).defs(&base.exports);
+        let outside = Outside { exports, libraries: base.libraries.clone() };
+        // The stored objects keep their names for C, and go on using the libraries that they did.
+        if edit.changes_interfaces && outside != Outside::of(self.db, self.request.packages) {
             return None;
         }
-        let in_packages = match edit.changes_mentions {
-            true => check::check_packages(db, self.request.packages),
-            false => decode(&base.package_warnings),
-        };
-        Some(Findings { in_items, in_packages, in_borrows: Vec::new() })
+        compiled.objects = self.compile(product, &outside, analysis, earlier).ok()?.0;
+        compiled.objects.extend(pass("load objects", || self.load_objects(&base.objects))?);
+        compiled.libraries = outside.libraries;
+        Some(())
     }
 }

@@ -10,7 +10,7 @@ use riddle_mono::Instance;
 use riddle_types::Ty;
 
 use super::{Maker, keys};
-use crate::build::{self, Object, Outside};
+use crate::build::{self, Object};
 use crate::cache::base::{Base, Code, Work};
 use crate::cache::earlier::Earlier;
 use crate::cache::inputs::Inputs;
@@ -65,15 +65,9 @@ impl Maker<'_> {
         lowered.make_replaceable();
         let code = Code::of(&lowered);
         let objects = build::compile(db, lowered.program, options, self.request.cache).ok()?;
-        let work = Work {
-            packages: &[],
-            inputs: Inputs::read_by(db, |path| path.starts_with(STD_ROOT)),
-            findings: &Findings::default(),
-            analysis: &analysis,
-            code,
-            objects: keys(&objects),
-            outside: &Outside::default(),
-        };
-        Some((Base::record(db, work), objects))
+        let inputs = Inputs::read_by(db, |path| path.starts_with(STD_ROOT));
+        let findings = Findings::default();
+        let work = Work { code, objects: keys(&objects), ..Work::checked(&[], inputs, &findings) };
+        Some((Base::record(db, &analysis, work), objects))
     }
 }

@@ -5,7 +5,6 @@ mod unused;
 use riddle_base::{Db, DefId, DefKind, Site, Span};
 use riddle_syntax::TokenKind;
 use riddle_syntax::ast::{self, Ast, List};
-pub(crate) use unused::mentions_hash;
 pub use unused::package_lints;
 
 use crate::outline::module_file;

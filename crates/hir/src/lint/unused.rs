@@ -63,21 +63,6 @@ fn file_mentions(db: &dyn Db, module: DefId) -> FileMentions {
     file
 }
 
-/// A hash of all that one file contributes to the lints, in whatever order it is mentioned.
-pub(crate) fn mentions_hash(db: &dyn Db, module: DefId) -> u128 {
-    fn hash(value: impl std::hash::Hash) -> u128 {
-        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
-        value.hash(&mut hasher);
-        hasher.digest128()
-    }
-    let file = file_mentions(db, module);
-    let items = file.by_item.iter().flat_map(|(item, Mentions { defs, member_names })| {
-        let defs = defs.iter().map(move |def| hash((item, def)));
-        defs.chain(member_names.iter().map(move |name| hash((item, name.as_str()))))
-    });
-    items.chain(file.imports.iter().map(hash)).fold(hash(file.has_errors), u128::wrapping_add)
-}
-
 fn is_root(item: &Item, def: DefId, is_program: bool) -> bool {
     let flags = AttrFlags::TEST | AttrFlags::C_EXPORT | AttrFlags::NO_MANGLE;
     let is_exported = matches!(&item.kind, ItemKind::Function(function) if function.is_extern_c && function.has_body);

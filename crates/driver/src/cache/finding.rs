@@ -1,4 +1,4 @@
-//! The diagnostics of a build that succeeded, in a form that can be stored.
+//! A diagnostic, in a form that can be stored.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use riddle_base::{Db, Site, Span, Symbol, TextRange};
 use riddle_diagnostics::{Code, Diagnostic, Edit, Fix, Label, Location, Note, NoteKind, Severity};
 use serde::{Deserialize, Serialize};
 
-use super::tables::{Decoder, DefRef, Encoder};
+use super::tables::{Decoder, DefRef, Encoder, position};
 
 #[derive(Serialize, Deserialize)]
 enum Place {
@@ -23,8 +23,9 @@ struct Tokens(DefRef, u32, u32);
 type Text = (Place, String);
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Warning {
-    is_note: bool,
+pub(crate) struct Finding {
+    /// A position in [`SEVERITIES`].
+    severity: u8,
     code: Option<u16>,
     lint: Option<String>,
     message: String,
@@ -35,7 +36,13 @@ pub(crate) struct Warning {
     fixes: Vec<(String, Vec<Text>)>,
 }
 
-impl Warning {
+const SEVERITIES: [Severity; 3] = [Severity::Error, Severity::Warning, Severity::Note];
+
+impl Finding {
+    pub fn is_error(&self) -> bool {
+        SEVERITIES[usize::from(self.severity)] == Severity::Error
+    }
+
     pub fn encode(db: &dyn Db, encoder: &mut Encoder, diagnostic: &Diagnostic) -> Self {
         let mut place = |location| {
             let mut tokens = |Site { owner, span }| Tokens(encoder.def(owner), span.lo, span.hi);
@@ -58,7 +65,7 @@ impl Warning {
         let mut edit = |edit: &Edit| (place(edit.at), edit.replacement.clone());
         let fix = |fix: &Fix| (fix.message.clone(), fix.edits.iter().map(&mut edit).collect());
         Self {
-            is_note: diagnostic.severity == Severity::Note,
+            severity: position(SEVERITIES, diagnostic.severity),
             code: diagnostic.code.map(|code| code.0),
             lint: diagnostic.lint.map(str::to_owned),
             message: diagnostic.message.clone(),
@@ -91,7 +98,7 @@ impl Warning {
             edits: edits.iter().map(edit).collect(),
         };
         Diagnostic {
-            severity: if self.is_note { Severity::Note } else { Severity::Warning },
+            severity: SEVERITIES[usize::from(self.severity)],
             code: self.code.map(Code),
             lint: self.lint.as_deref().map(|name| Symbol::new(name).as_str()),
             message: self.message.clone(),
