@@ -71,6 +71,16 @@ fn clean_takes_parts() {
 }
 
 #[test]
+fn nothing_is_deleted_through_a_link() {
+    let sandbox = Sandbox::app("", &[("src/lib.rid", ""), ("papers/doc/thesis", "kept")]);
+    std::os::unix::fs::symlink("papers", sandbox.path(".clue")).unwrap();
+    sandbox.fails("clue doc --no-deps").says("a symbolic link leads out");
+    sandbox.fails("clue clean --doc").says("a symbolic link leads out");
+    sandbox.ok("clue clean");
+    assert_eq!(sandbox.read("papers/doc/thesis"), "kept");
+}
+
+#[test]
 fn fmt_takes_options_after_a_separator_and_directories() {
     let sandbox = Sandbox::app("", &[("src/lib.rid", "use std::io;\nuse std::fs;\n")]);
     sandbox.ok("clue fmt --all -- --check");

@@ -19,7 +19,7 @@ use riddle_base::{Db, Package, par_map};
 use riddle_borrow::{Analysis, Options, analyze};
 
 pub use examples::{Example, Expectation, examples};
-pub use site::{Output, Page, files};
+pub use site::{Output, Page, SEARCH_INDEX, files};
 use sitemap::Sitemap;
 
 /// What to document.

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{escape, link};
 
+/// A file that every site has.
+pub const SEARCH_INDEX: &str = "search-index.js";
+
 /// What one module gives to the site. It does not depend on which other pages are there.
 #[derive(Serialize, Deserialize)]
 pub struct Page {
@@ -35,7 +38,7 @@ pub fn files(pages: &[Page]) -> Vec<Output> {
     let index: String = pages.iter().map(|page| page.search.as_str()).collect();
     let fixed = [
         ("index.html", pages.first().map(|page| redirect(&page.file)).unwrap_or_default()),
-        ("search-index.js", format!("window.searchIndex = [{index}];\n")),
+        (SEARCH_INDEX, format!("window.searchIndex = [{index}];\n")),
         ("search.js", include_str!("../assets/search.js").to_owned()),
         ("style.css", include_str!("../assets/style.css").to_owned()),
     ];

@@ -96,6 +96,20 @@ impl Workspace {
     pub fn build_directory(&self) -> PathBuf {
         self.root.join(BUILD_DIRECTORY)
     }
+
+    /// Fails if a symbolic link takes the way to `path` out of the build directory. What lies
+    /// there may be anyone's, and a repository can hold such a link.
+    pub fn may_delete(&self, path: &Path) -> Result {
+        let directory = self.build_directory();
+        match path.parent().filter(|_| path != directory).map(Path::canonicalize) {
+            Some(Ok(parent)) if !parent.starts_with(&directory) => {
+                let (path, parent) = (path.display(), parent.display());
+                let error = failure(format!("cannot delete `{path}`, which is in `{parent}`"));
+                Err(error.note("a symbolic link leads out of `.clue`").into())
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// The directories that `[workspace] crates` names, each with its pattern's place.

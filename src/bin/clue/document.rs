@@ -27,6 +27,9 @@ pub fn document(context: &mut Context, options: &Doc) -> Result {
     let build_directory = job.workspace.build_directory();
     let _lock = context.lock(&build_directory)?;
     let directory = build_directory.join("doc");
+    if directory.exists() && !directory.join(riddle_doc::SEARCH_INDEX).exists() {
+        job.workspace.may_delete(&directory)?;
+    }
     replace_directory(&directory, &riddle_doc::files(&pages))
         .map_err(Problems::io("write", &directory))?;
     job.finish(context);

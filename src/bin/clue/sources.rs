@@ -67,7 +67,8 @@ pub fn format(context: &mut Context, options: &cli::Format) -> Result<i32> {
 }
 
 pub fn clean(context: &mut Context, options: &cli::Clean) -> Result {
-    let directory = context.workspace(&options.place)?.build_directory();
+    let workspace = context.workspace(&options.place)?;
+    let directory = workspace.build_directory();
     let mut parts = Vec::from_iter(options.doc.then(|| PathBuf::from("doc")));
     if options.release {
         parts.extend(["build", "test"].map(|part| Path::new(part).join(TARGET_TRIPLE)));
@@ -85,6 +86,7 @@ pub fn clean(context: &mut Context, options: &cli::Clean) -> Result {
     let is_in_use = directory.is_dir() && !directory.is_symlink();
     let _lock = is_in_use.then(|| context.lock(&directory)).transpose()?;
     for path in paths.iter().filter(|path| path.symlink_metadata().is_ok()) {
+        workspace.may_delete(path)?;
         fs::remove_dir_all(path).map_err(Problems::io("remove", path))?;
         context.console.status("Removed", path.display());
     }
