@@ -164,9 +164,9 @@ impl Builder {
     }
 
     /// Adds an instruction like `inst`, which is no call, with its operands renamed.
-    pub(crate) fn append_copy(&mut self, inst: Value, renamed: &FxHashMap<Value, Value>) -> Value {
+    pub(crate) fn append_copy(&mut self, inst: Value, renamed: impl Fn(Value) -> Value) -> Value {
         let mut data = self.values[inst].clone();
-        data.op.for_each_operand_mut(|operand| *operand = *renamed.get(operand).unwrap_or(operand));
+        data.op.for_each_operand_mut(|operand| *operand = renamed(*operand));
         let copy = self.values.push(data);
         self.append(copy);
         copy

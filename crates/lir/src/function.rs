@@ -196,6 +196,17 @@ impl Terminator {
         }
     }
 
+    /// The index of the edge that a branch or a switch takes when its operand has these bits.
+    pub fn edge_for(&self, bits: u128) -> Option<usize> {
+        match self {
+            Terminator::Branch(..) => Some(usize::from(bits == 0)),
+            Terminator::Switch { cases, .. } => {
+                Some(cases.iter().position(|&case| case == bits).unwrap_or(cases.len()))
+            }
+            _ => None,
+        }
+    }
+
     /// The values that the terminator itself reads, which leaves out its edges' arguments.
     #[inline]
     pub fn operands(&self) -> &[Value] {

@@ -82,7 +82,7 @@ impl<'a> Loops<'a> {
     }
 
     /// The test that ends `block`, if one of its edges leaves the loop.
-    pub fn guard(&self, header: Block, block: Block) -> Option<Guard> {
+    fn guard(&self, header: Block, block: Block) -> Option<Guard> {
         let Terminator::Branch(condition, edges) = &self.function.blocks[block].terminator else {
             return None;
         };

@@ -387,8 +387,9 @@ impl Builder {
         if a == b || *self.op(b) == Op::Undef {
             return Some(a.into());
         }
-        match (self.ty(a), self.constant(a)?, self.constant(b)?) {
+        match (self.ty(a), self.constant(a)?, self.upper_bound(b)) {
             (ty, 1, 0) if ty.is_int() => Some(Op::Cast(CastOp::ZeroExtend, condition).into()),
+            (Type::I8, 1, 1) => Some(Op::Binary(BinaryOp::Or, condition, b).into()),
             _ => None,
         }
     }

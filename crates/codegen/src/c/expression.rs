@@ -77,7 +77,7 @@ impl<'a> Expressions<'a> {
             Op::Compare(op, a, b) => self.compare(f, op, a, b),
             Op::Overflows(op, a, b) => self.overflows(f, op, a, b),
             Op::Cast(op, a) => self.cast(f, op, a, ty),
-            Op::Select(a, b, c) => write!(f, "{} ? {} : {}", operand(a), operand(b), operand(c)),
+            Op::Select(a, b, c) => self.select(f, a, b, c),
             Op::PtrAdd(a, b) => write!(f, "{} + (i64){}", operand(a), operand(b)),
             Op::ThreadLocalAddr(symbol) => write!(f, "(ptr)&{}", self.names.of(symbol)),
             Op::Load { addr, offset, .. } => self.place(ty, addr, offset).fmt(f),
@@ -157,6 +157,21 @@ impl<'a> Expressions<'a> {
             _ => return write!(f, "{a} {operator} {b}"),
         };
         write!(f, "({view}){a} {operator} ({view}){b}")
+    }
+
+    fn select(self, f: &mut Formatter<'_>, condition: Value, a: Value, b: Value) -> fmt::Result {
+        let (then, otherwise) = (self.operand(a), self.operand(b));
+        match *self.function.op(condition) {
+            // GCC sees a minimum or a maximum only if it is spelled with one type throughout.
+            Op::Compare(op @ (CompareOp::SLt | CompareOp::SLe), x, y)
+                if [x, y] == [a, b] || [x, y] == [b, a] =>
+            {
+                let signed = signed_type(self.function.ty(a));
+                self.compare(f, op, x, y)?;
+                write!(f, " ? ({signed}){then} : ({signed}){otherwise}")
+            }
+            _ => write!(f, "{} ? {then} : {otherwise}", self.operand(condition)),
+        }
     }
 
     fn overflows(self, f: &mut Formatter<'_>, op: OverflowOp, a: Value, b: Value) -> fmt::Result {

@@ -31,6 +31,10 @@ pub const FLAGS: &[&str] = &[
     "-fvariable-expansion-in-unroller",
     "--param=max-unroll-times=4",
     "--param=max-unrolled-insns=64",
+    // Left alone, it inlines and avoids branches far less than LLVM, which Rust's style relies on.
+    "--param=max-inline-insns-auto=60",
+    "--param=max-inline-insns-single=150",
+    "--param=max-rtl-if-conversion-unpredictable-cost=80",
     // A large frame must not step over the guard page.
     "-fstack-clash-protection",
     "-fno-stack-protector",

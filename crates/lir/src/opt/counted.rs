@@ -443,7 +443,7 @@ impl Copier<'_> {
                 first,
                 done,
             ),
-            _ => self.builder.append_copy(inst, renamed),
+            _ => self.builder.append_copy(inst, |it| renamed.get(&it).copied().unwrap_or(it)),
         };
         renamed.insert(inst, copy);
     }

@@ -6,7 +6,7 @@
 use cranelift_entity::EntityRef;
 use riddle_base::Symbol;
 
-use super::{Consumer, Context, copy};
+use super::{Consumer, Context, Optimized, copy};
 use crate::cfg::reverse_postorder;
 use crate::{
     Block, Builder, Call, Callee, Function, FunctionFlags, Op, Signature, Terminator, Type, Value,
@@ -22,6 +22,8 @@ const HINT_ALLOWANCE: u32 = 30;
 const SLOT_ALLOWANCE: u32 = 14;
 /// More when an argument is a function or a table of them, since calls may then become direct.
 const TARGET_ALLOWANCE: u32 = 10;
+/// More in a loop of code that a C compiler will get, since the loop may then be unrolled or counted.
+const LOOP_ALLOWANCE: u32 = 20;
 /// Past this many values, a caller takes only callees that are no larger than their call.
 const MAX_CALLER_VALUES: usize = 60_000;
 /// A frame larger than this stays out of its callers', which may be recursive.
@@ -82,7 +84,7 @@ fn call_cost(call: &Call) -> u32 {
 }
 
 /// How often a call runs, for each run of its function.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Frequency {
     BeforePanic,
     Once,
@@ -170,7 +172,8 @@ fn choose<'a>(
         Frequency::InLoop => true,
     };
     if may_grow && caller.values.len() < MAX_CALLER_VALUES {
-        limit = limit.saturating_add(allowance(caller, call, flags, summary, context.consumer()));
+        let extra = allowance(caller, call, frequency, callee, context.consumer());
+        limit = limit.saturating_add(extra);
     }
     // A cast of a function pointer, or a C declaration, can give a call another signature.
     let types_match = || {
@@ -191,10 +194,11 @@ fn choose<'a>(
 fn allowance(
     caller: &Builder,
     call: &Call,
-    flags: FunctionFlags,
-    summary: &Summary,
+    frequency: Frequency,
+    Optimized { function: callee, summary, .. }: &Optimized,
     consumer: Consumer,
 ) -> u32 {
+    let flags = callee.signature.flags;
     if flags.contains(FunctionFlags::INLINE_ALWAYS) {
         return u32::MAX;
     }
@@ -207,6 +211,7 @@ fn allowance(
     let passes =
         |test: fn(&Op) -> bool| call.args.iter().any(|&arg| test(caller.op(caller.resolve(arg))));
     let extras = [
+        (frequency == Frequency::InLoop && consumer == Consumer::Optimizing, LOOP_ALLOWANCE),
         (flags.contains(FunctionFlags::INLINE_HINT), HINT_ALLOWANCE),
         (passes(|op| matches!(op, Op::Alloca(..))), SLOT_ALLOWANCE),
         (passes(|op| matches!(op, Op::FuncAddr(_))), TARGET_ALLOWANCE),

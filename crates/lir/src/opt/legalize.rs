@@ -2,10 +2,12 @@
 
 use riddle_base::Symbol;
 
-use super::{Consumer, Context, counted, finish, fold, heap, pair, run, sweep, unroll};
+use super::{Consumer, Context, counted, finish, fold, heap, pair, promote, run, sweep, unroll};
 use crate::{
     BinaryOp, Builder, Callee, CastOp, CompareOp, Function, Op, OverflowOp, Type, UnaryOp, Value,
 };
+
+const MAX_UNROLLED_DEPTH: usize = 3;
 
 /// `function` is compact, and so is the result.
 pub(crate) fn legalize(function: Function, context: &dyn Context) -> Function {
@@ -37,11 +39,7 @@ pub(crate) fn legalize(function: Function, context: &dyn Context) -> Function {
         }
     }
     builder.apply_replacements();
-    let mut unrolled = false;
-    while counts_loops && run(builder, "unrolling", |builder| unroll::run(builder, !unrolled)) {
-        fold(builder, context);
-        unrolled = true;
-    }
+    let unrolled = counts_loops && unroll_loops(builder, context);
     match counts_loops && run(builder, "counting iterations", counted::run) {
         true => fold(builder, context),
         false => sweep(builder),
@@ -55,6 +53,19 @@ pub(crate) fn legalize(function: Function, context: &dyn Context) -> Function {
     blocks.values_mut().for_each(|block| block.insts.retain(|&inst| values[inst].op != Op::Cold));
     function.debug_verify("legalising");
     function
+}
+
+/// Unrolling a loop may fix the count of those inside it, and frees the one around it.
+fn unroll_loops(builder: &mut Builder, context: &dyn Context) -> bool {
+    let mut rounds = 0;
+    while rounds < MAX_UNROLLED_DEPTH && run(builder, "unrolling", unroll::run) {
+        fold(builder, context);
+        if run(builder, "promoting slots", promote::run) {
+            fold(builder, context);
+        }
+        rounds += 1;
+    }
+    rounds > 0
 }
 
 /// Whether `inst` only says that a payload is not its enum's niche, which jump threading has used.

@@ -9,12 +9,14 @@ mod branches;
 mod copy;
 mod counted;
 mod dead;
+mod duplicate;
 mod heap;
 mod inline;
 mod legalize;
 mod memory;
 mod pair;
 mod promote;
+mod select;
 mod simplify;
 mod thread;
 mod unroll;
@@ -79,6 +81,9 @@ pub fn optimize(function: Function, context: &dyn Context) -> Optimized {
         if !(devirtualized || threaded || demoted || promoted) {
             break;
         }
+    }
+    if context.consumer() == Consumer::Optimizing && run(builder, "selecting", select::run) {
+        fold(builder, context);
     }
     let function = finish(builder, context);
     Optimized { summary: inline::Summary::of(&function), function, inlined: callees }

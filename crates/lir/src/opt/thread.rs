@@ -1,15 +1,11 @@
 //! Jump threading: an edge that decides the branch at the end of its target skips that branch.
 //!
 //! This is what dissolves the `Option` between an inlined `next` and the loop that matches on it.
-//! The edge gets a copy of the target, which must be small. What the target defines then has two
-//! definitions, so it is treated as a variable and put back into SSA form.
+//! The edge gets a copy of the target, which must be small.
 
-use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, SecondaryMap};
-use smallvec::SmallVec;
-
-use crate::cfg::{Cfg, Incoming, reverse_postorder};
-use crate::{Block, Builder, CompareOp, Function, Op, Terminator, Value, Variable, Variables};
+use super::duplicate::{Duplicate, Renaming, renamed, restore_ssa};
+use crate::cfg::{Cfg, Incoming};
+use crate::{Block, Builder, CompareOp, Function, Op, Terminator, Value};
 
 /// The most instructions that are copied for one edge.
 const MAX_INSTS: usize = 6;
@@ -18,13 +14,6 @@ const MAX_PARAMS: usize = 32;
 /// How far to look back from an edge for what is known about its arguments.
 const MAX_DOMINATORS: usize = 6;
 const MAX_SCANNED: usize = 16;
-
-/// Pairs each value of a block with what stands for it on one path.
-type Renaming = SmallVec<[(Value, Value); 8]>;
-
-fn renamed(renaming: &Renaming, value: Value) -> Value {
-    renaming.iter().find(|pair| pair.0 == value).map_or(value, |pair| pair.1)
-}
 
 /// Returns whether it redirected any edge.
 pub(super) fn run(builder: &mut Builder) -> bool {
@@ -78,13 +67,7 @@ fn decide(builder: &mut Builder, cfg: &Cfg, incoming: Incoming, block: Block) ->
         known.extend(value.map(|value| (inst, value)));
     }
     let terminator = &builder.blocks[block].terminator;
-    let bits = builder.constant(renamed(&known, terminator.operands()[0]))?;
-    Some(match terminator {
-        Terminator::Switch { cases, .. } => {
-            cases.iter().position(|&case| case == bits).unwrap_or(cases.len())
-        }
-        _ => usize::from(bits == 0),
-    })
+    terminator.edge_for(builder.constant(renamed(&known, terminator.operands()[0]))?)
 }
 
 /// Whether an assumption or a branch on the way to the edge `at` shows that `a != b`.
@@ -111,70 +94,12 @@ fn differ(function: &Function, cfg: &Cfg, mut at: Incoming, a: Value, b: Value) 
     false
 }
 
-struct Copy {
-    original: Block,
-    block: Block,
-    renaming: Renaming,
-}
-
-/// Sends `incoming` to a copy of `original` that always leaves by the edge `taken`.
-fn redirect(builder: &mut Builder, incoming: Incoming, original: Block, taken: usize) -> Copy {
-    let data = builder.blocks[original].clone();
-    let block = builder.new_block();
-    builder.block = block;
-    let mut renaming = Renaming::new();
-    for &param in &data.params {
-        renaming.push((param, builder.add_param(block, builder.ty(param))));
-    }
-    for &inst in &data.insts {
-        let mut copy = builder.values[inst].clone();
-        copy.op.for_each_operand_mut(|operand| *operand = renamed(&renaming, *operand));
-        let copy = builder.values.push(copy);
-        builder.append(copy);
-        renaming.push((inst, copy));
-    }
-    let mut edge = data.terminator.edges()[taken].clone();
-    edge.args.iter_mut().for_each(|arg| *arg = renamed(&renaming, *arg));
-    builder.pos = data.pos;
-    builder.terminate(Terminator::Jump(edge));
-    builder.blocks[incoming.from].terminator.edges_mut()[incoming.edge as usize].block = block;
-    Copy { original, block, renaming }
-}
-
-fn restore_ssa(builder: &mut Builder, copies: &[Copy]) {
-    let mut variables = Variables::default();
-    let mut variable_of: SecondaryMap<Value, PackedOption<Variable>> = SecondaryMap::new();
-    let mut homes = Vec::new();
-    for copy in copies {
-        for &(value, renamed) in &copy.renaming {
-            let Some(ty) = builder.values[value].ty else { continue };
-            if variable_of[value].is_none() {
-                variable_of[value] = variables.declare([ty]).into();
-                variables.write(copy.original, variable_of[value].unwrap(), value);
-                homes.push(copy.original);
-            }
-            variables.write(copy.block, variable_of[value].unwrap(), renamed);
-        }
-    }
-    for block in reverse_postorder(builder) {
-        builder.block = block;
-        let mut update = |builder: &mut Builder, value: &mut Value| {
-            if let Some(variable) =
-                variable_of[*value].expand().filter(|variable| homes[variable.index()] != block)
-            {
-                *value = variables.read(builder, variable);
-            }
-        };
-        for index in 0..builder.blocks[block].insts.len() {
-            let inst = builder.blocks[block].insts[index];
-            let mut op = std::mem::replace(&mut builder.values[inst].op, Op::Undef);
-            op.for_each_operand_mut(|operand| update(builder, operand));
-            builder.values[inst].op = op;
-        }
-        let mut terminator =
-            std::mem::replace(&mut builder.blocks[block].terminator, Terminator::Unreachable);
-        terminator.for_each_value_mut(|value| update(builder, value));
-        builder.blocks[block].terminator = terminator;
-    }
-    variables.finish(builder);
+/// Sends `incoming` to a duplicate of `original` that always leaves by the edge `taken`.
+fn redirect(builder: &mut Builder, incoming: Incoming, original: Block, taken: usize) -> Duplicate {
+    let copy = Duplicate::new(builder, original);
+    let terminator = &mut builder.blocks[copy.block].terminator;
+    *terminator = Terminator::Jump(terminator.edges()[taken].clone());
+    let edges = builder.blocks[incoming.from].terminator.edges_mut();
+    edges[incoming.edge as usize].block = copy.block;
+    copy
 }
