@@ -16,6 +16,7 @@ pub mod memory;
 mod span;
 mod symbol;
 mod table;
+mod task;
 
 pub use db::{Database, Db, Dependency, File, Package, PackageKind, Reader, par_map};
 pub use def::{DefId, DefKind};
@@ -23,3 +24,4 @@ pub use riddle_query::query;
 pub use span::{Site, Span, TextRange};
 pub use symbol::Symbol;
 pub use table::Table;
+pub use task::Task;

@@ -3,9 +3,11 @@
 use riddle_base::{Db, DefId, DefKind, query};
 use riddle_hir::{FlowContract, FlowTarget, LangItem, attrs, find_lang_item, member};
 use riddle_mono::{Instance, InstanceKind};
-use riddle_types::{Predicate, Ty, TyKind, fn_sig, impl_header, param_env};
+use riddle_types::{
+    Mutability, Predicate, Ty, TyKind, fn_sig, impl_header, is_trait_item, param_env,
+};
 
-use crate::signature::{RESULT, Signature, Slot, Supplies};
+use crate::signature::{RECEIVER, RESULT, Signature, Slot, Supplies};
 use crate::slots::Slots;
 use crate::summary::{Flow, Origin, Summary};
 
@@ -54,6 +56,22 @@ pub fn declared(
     Some(Summary::new(flows.into_iter().filter(|&flow| signature.shows(flow))))
 }
 
+/// The slots behind `&mut self` in a method that a trait's contract binds. The trait cannot know
+/// them, so the flows among them are inferred.
+pub fn open_slots<'a>(db: &dyn Db, instance: Instance, signature: &'a Signature) -> &'a [Slot] {
+    let is_unique = |ty: &Ty| matches!(ty.kind(), TyKind::Ref(_, Mutability::Mut));
+    match (instance.kind(), signature.at(RECEIVER)) {
+        (InstanceKind::Item(def), [_, behind @ ..])
+            if behind.len() > 1
+                && signature.types.get(RECEIVER).is_some_and(is_unique)
+                && contract_owner(db, def).is_some_and(is_trait_item) =>
+        {
+            behind
+        }
+        _ => &[],
+    }
+}
+
 fn stated_flows(contract: &FlowContract, signature: &Signature, supplies: &Supplies) -> Vec<Flow> {
     let mut flows = Vec::new();
     for stated in &contract.flows {
@@ -65,7 +83,11 @@ fn stated_flows(contract: &FlowContract, signature: &Signature, supplies: &Suppl
             FlowTarget::Return => signature.at(RESULT),
             FlowTarget::Param(index) => signature.at(index as usize + 1),
             FlowTarget::Static => {
-                flows.extend(sources.iter().map(|s| Flow { from: s.origin, to: Origin::STATIC }));
+                // The result may be an alias of what is kept, through which more can be stored.
+                let is_aliased = sources.iter().any(|source| source.invariant);
+                let aliases = signature.at(RESULT).iter().filter(|it| is_aliased && it.invariant);
+                let kept = sources.iter().chain(aliases);
+                flows.extend(kept.map(|slot| Flow { from: slot.origin, to: Origin::STATIC }));
                 continue;
             }
         };

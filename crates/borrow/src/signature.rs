@@ -8,6 +8,7 @@ use crate::summary::{Flow, Origin};
 
 /// The result is position 0, and the parameters follow, as with the locals of a body.
 pub const RESULT: usize = 0;
+pub const RECEIVER: usize = 1;
 
 #[derive(Clone, Copy)]
 pub struct Slot {

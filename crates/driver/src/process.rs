@@ -6,6 +6,8 @@ use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use riddle_base::Task;
+
 /// Enough for any pass over the deepest tree that the parser accepts. Only touched pages count.
 pub const STACK_BYTES: usize = 128 << 20;
 
@@ -36,6 +38,7 @@ fn report_panic(info: &panic::PanicHookInfo) {
     let message = info.payload_as_str().unwrap_or("no message");
     let place = info.location().map(|place| format!(" at {place}")).unwrap_or_default();
     let mut report = format!("error: internal compiler error{place}: {message}\n");
+    report.extend(Task::current().map(|def| format!("note: while compiling `{def:?}`\n")));
     if !PANICKED.swap(true, Ordering::Relaxed) {
         let backtrace = Backtrace::capture();
         report += &match backtrace.status() {

@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
-use riddle_base::{Site, Symbol};
+use riddle_base::{Site, Symbol, Task};
 use smallvec::SmallVec;
 
 use crate::{Linkage, Op, Type};
@@ -141,6 +141,12 @@ pub enum Terminator {
 }
 
 impl Function {
+    /// Until the result is dropped, a fault in the compiler names this function.
+    pub fn start_task(&self) -> Task {
+        let declared = self.positions.values().next().and_then(|position| position.site);
+        Task::start(declared.map(|site| site.owner))
+    }
+
     pub fn entry(&self) -> Block {
         Block::new(0)
     }

@@ -36,6 +36,7 @@ pub fn generic_body(db: &dyn Db, instance: Instance) -> Option<&Body> {
 /// The body is left out when it would be the generic one unchanged.
 #[query(on_cycle = no_body)]
 fn instantiate(db: &dyn Db, instance: Instance) -> Option<(Option<Box<Body>>, Links)> {
+    let _task = riddle_base::Task::start(instance.def());
     if instance.is_shim() {
         let mir = shim::build(db, instance)?;
         let links = Linker::run(db, instance, &mir).links;

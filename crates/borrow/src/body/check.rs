@@ -60,11 +60,8 @@ impl<'a> Checker<'a> {
             _ => &self.accesses.all[loan.place.local.index()],
         };
         // No loan lasts from one life of a local's storage into the next.
-        let birth = if let [only] = self.accesses.births[loan.place.local.index()] {
-            Some(only)
-        } else {
-            None
-        };
+        let births = &self.accesses.births[loan.place.local.index()];
+        let birth = births.first().copied().filter(|_| births.len() == 1);
         let earliest = self.flows.layout.earliest_from(loan.point + 1, birth);
         let touched = between(touched, earliest, Point::MAX, |access| access.point);
         let suspect =

@@ -12,11 +12,11 @@ mod overlap;
 mod points;
 mod trace;
 
-use riddle_base::{Db, query};
+use riddle_base::{Db, Task, query};
 use riddle_hir::{LangItem, find_lang_item};
 use riddle_mono::Instance;
 
-use crate::contract::{self, implemented_method};
+use crate::contract::implemented_method;
 use crate::signature::RESULT;
 use crate::summary::{Flow, Origin, Summary};
 pub use callees::{Target, callees, reified};
@@ -26,18 +26,19 @@ use flows::Flows;
 /// The summary of each of [`callees`].
 pub type Summaries = Vec<Summary>;
 
-/// The summary that the body of `instance` gives, whatever its contract says.
 #[query(copy)]
 pub fn infer_summary(db: &dyn Db, instance: Instance, summaries: Summaries) -> Summary {
-    Flows::new(db, instance, &summaries).map_or_else(Summary::default, |mut flows| flows.summary())
+    let _task = Task::start(instance.def());
+    Flows::new(db, instance, &summaries).map_or_else(Summary::default, |flows| flows.summary())
 }
 
-/// That summary, and what the body does wrong or lets escape.
+/// The summary, and what the body does wrong or lets escape.
 #[query]
 pub fn verdict(db: &dyn Db, instance: Instance, summaries: Summaries) -> Verdict {
+    let _task = Task::start(instance.def());
     let Some(mut flows) = Flows::new(db, instance, &summaries) else { return Verdict::default() };
     let mut verdict = Verdict { summary: flows.summary(), ..Verdict::default() };
-    verdict.breaches = breaches(&mut flows);
+    verdict.breaches = breaches(&flows, verdict.summary);
     check::check_loans(&mut flows, &mut verdict);
     verdict
 }
@@ -48,8 +49,8 @@ pub fn explain(db: &dyn Db, instance: Instance, summaries: &[Summary], flow: Flo
 }
 
 /// The flows that the body has and that its kind of function may not have.
-fn breaches(flows: &mut Flows<'_>) -> Vec<(Breach, Vec<Hop>)> {
-    let promised = contract::declared(&mut flows.slots, flows.instance, &flows.signature);
+fn breaches(flows: &Flows<'_>, summary: Summary) -> Vec<(Breach, Vec<Hop>)> {
+    let promised = flows.contract.map(|_| summary);
     let mut found = Vec::new();
     if let Some(promised) = promised {
         let exceeds = |flow: &Flow| flow.to != Origin::FOREIGN && !promised.covers(*flow);

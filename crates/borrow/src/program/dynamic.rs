@@ -12,11 +12,9 @@ use riddle_types::{ParamEnv, TyKind};
 use super::Coercions;
 use crate::body::Target;
 use crate::contract;
-use crate::signature::Signature;
+use crate::signature::{RECEIVER, Signature};
 use crate::slots::{DYN_HELD, DYN_STORED, Slots};
 use crate::summary::{Flow, Origin, Summary};
-
-const RECEIVER: usize = 1;
 
 /// A target whose summary is put together from those of other functions.
 pub struct Dispatch {

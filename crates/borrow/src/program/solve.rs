@@ -47,6 +47,9 @@ fn fixed_summary(db: &dyn Db, instance: Instance) -> Option<Summary> {
     if !signature.slots.iter().any(|slot| slot.is_input()) {
         return Some(Summary::default());
     }
+    if !contract::open_slots(db, instance, &signature).is_empty() {
+        return None;
+    }
     let declared = contract::declared(&mut slots, instance, &signature);
     declared.or(is_declared(instance).then(Summary::default))
 }

@@ -135,17 +135,19 @@ impl Subject<'_> {
         let claim = format!("in {name}, {}", describe_flow(db, callee, flow));
         let passes = hops.iter().rfind(|hop| !hop.implied && hop.through.is_some());
         let line = if flow.to == Origin::STATIC { passes } else { last_written(&hops) };
+        let name_site = riddle_hir::name_site(db, def);
         match (line, riddle_mono::body(db, callee)) {
             _ if !is_visible(db, def) => diagnostic.note(claim),
             (Some(hop), Some(body)) => diagnostic.note_at(body.mir.site(hop.span), claim),
             _ if contract_owner(db, def).is_some() => {
-                diagnostic.note_at(riddle_hir::name_site(db, def), format!("{claim}, says `#[flow]`"))
+                diagnostic.note_at(name_site, format!("{claim}, says `#[flow]`"))
             }
-            _ => diagnostic
-                .note_at(riddle_hir::name_site(db, def), format!("{claim}, for all that can be seen"))
-                .help(format!(
-                    "{name} is `extern` or uses `unsafe`; state what it really passes on with `#[flow(..)]`"
-                )),
+            _ => {
+                let help = "state what it really passes on with `#[flow(..)]`";
+                diagnostic
+                    .note_at(name_site, format!("{claim}, for all that can be seen"))
+                    .help(format!("{name} is `extern` or uses `unsafe`; {help}"))
+            }
         }
     }
 }

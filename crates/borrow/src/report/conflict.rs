@@ -94,9 +94,9 @@ pub fn breach(subject: Subject<'_>, breach: Breach, hops: &[Hop]) -> Diagnostic 
         }
         Breach::SharedResult => {
             let message =
-                format!("the result of `{}` shares more than its `#[flow]` says", def.name());
+                format!("`{}` returns an alias that its `#[flow]` does not mention", def.name());
             let error = Diagnostic::error(311, message)
-                .primary(at, "a reference that is stored in the result can be reached from here");
+                .primary(at, "a reference that a caller stores in the result also arrives here");
             show_contract(subject, error)
                 .help("state where the result comes from, or remove the contract")
         }

@@ -65,6 +65,10 @@ impl<'db> Namer<'db> {
     }
 }
 
+fn all_of(names: IndexSet<String>) -> String {
+    Vec::from_iter(names).join(" and ")
+}
+
 pub fn describe_flow(db: &dyn Db, instance: Instance, flow: Flow) -> String {
     let mut namer = Namer::new(db, instance);
     format!("{} {}", namer.lead(flow.to), namer.source(flow.from))
@@ -87,23 +91,16 @@ impl Analysis<'_> {
             }
             _ => Supplies::default(),
         };
-        let mut clauses: IndexMap<String, Vec<String>> = IndexMap::new();
+        let mut clauses: IndexMap<String, IndexSet<String>> = IndexMap::new();
         for flow in flows {
             let Some(from) = namer.signature.slot(flow.from) else { continue };
             let passed_along =
                 supplies.of(from).is_some() && namer.signature.slot(flow.to).is_some();
             if from.position != RESULT && !passed_along {
-                let (source, sources) =
-                    (namer.source(flow.from), clauses.entry(namer.lead(flow.to)).or_default());
-                if !sources.contains(&source) {
-                    sources.push(source);
-                }
+                clauses.entry(namer.lead(flow.to)).or_default().insert(namer.source(flow.from));
             }
         }
-        clauses
-            .into_iter()
-            .map(|(lead, sources)| format!("{lead} {}", sources.join(" and ")))
-            .collect()
+        clauses.into_iter().map(|(lead, sources)| format!("{lead} {}", all_of(sources))).collect()
     }
 
     /// A clause that names what `instance` promotes, if it promotes anything.
@@ -114,7 +111,6 @@ impl Analysis<'_> {
             Some(name) => format!("`{name}`"),
             None => "a temporary value".to_owned(),
         });
-        let names: Vec<String> = names.collect::<IndexSet<_>>().into_iter().collect();
-        Some(format!("promotes {} to the heap", names.join(" and ")))
+        Some(format!("promotes {} to the heap", all_of(names.collect())))
     }
 }

@@ -19,6 +19,7 @@ pub(super) fn write(
     function: &Function,
     options: &Options<'_>,
 ) -> fmt::Result {
+    let _task = function.start_task();
     let lines = Lines::new(function, options.locate);
     let expressions = Expressions { names, function };
     let mut body = Body { out, names, function, expressions, lines, location: None };

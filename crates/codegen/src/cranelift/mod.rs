@@ -113,6 +113,7 @@ impl Compiler {
     }
 
     fn compile(&mut self, function: &Function, listing: bool) -> Result<CompiledCode, Error> {
+        let _task = function.start_task();
         self.translate(function)?;
         self.context.set_disasm(listing);
         let huge = self.context.func.dfg.num_insts() > MAX_BACKTRACKED_INSTRUCTIONS;

@@ -21,6 +21,7 @@ pub(super) fn write(
     function: &Function,
     options: &Options<'_>,
 ) -> fmt::Result {
+    let _task = function.start_task();
     let lines = Lines::new(function, options.locate);
     let scope = lines.declaration().map(|at| module.metadata.subprogram(at, Some(function.symbol)));
     let header =

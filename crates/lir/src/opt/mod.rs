@@ -64,6 +64,7 @@ impl Optimized {
 }
 
 pub fn optimize(function: Function, context: &dyn Context) -> Optimized {
+    let _task = function.start_task();
     function.debug_verify("lowering");
     let builder = &mut Builder::from(function);
     let mut callees = Vec::new();

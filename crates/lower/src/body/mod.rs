@@ -41,6 +41,7 @@ pub(crate) fn lower(
     options: Options,
     needs: &mut Needs,
 ) -> Option<Function> {
+    let _task = riddle_base::Task::start(instance.def());
     let riddle_mono::InstanceBody { mir, links } = riddle_mono::body(db, instance)?;
     let params = mir.parameters().map(|local| mir.locals[local].ty);
     let signature = signature(db, instance, params, mir.result_ty());
