@@ -14,7 +14,8 @@ mod twin;
 mod values;
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 pub use differential::{Generator, compare};
 pub use limits::{Scale, limits};
@@ -41,6 +42,11 @@ impl Report {
     fn count(&mut self, what: &str) {
         *self.counts.entry(what.to_owned()).or_default() += 1;
     }
+
+    fn find(&mut self, origin: impl fmt::Display, fault: impl fmt::Display, input: &str) {
+        let (origin, fault) = (origin.to_string(), fault.to_string());
+        self.findings.push(Finding { origin, fault, input: input.to_owned() });
+    }
 }
 
 impl fmt::Display for Report {
@@ -50,6 +56,19 @@ impl fmt::Display for Report {
         }
         self.counts.iter().try_for_each(|(what, count)| writeln!(f, "{count:>8}  {what}"))?;
         write!(f, "{:>8}  findings", self.findings.len())
+    }
+}
+
+/// Every Riddle file under `directory`, in order.
+fn programs(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let pattern =
+        format!("{}/**/*.rid", glob::Pattern::escape(&directory.canonicalize()?.to_string_lossy()));
+    let found: Vec<_> = glob::glob(&pattern).map_err(io::Error::other)?.flatten().collect();
+    match found.is_empty() {
+        true => {
+            Err(io::Error::other(format!("there are no programs under {}", directory.display())))
+        }
+        false => Ok(found),
     }
 }
 

@@ -4,7 +4,7 @@
 use std::io;
 
 use crate::tools::{Outcome, processor_time};
-use crate::{Finding, Report, Tools};
+use crate::{Report, Tools};
 
 /// How much longer a program may take than one a quarter of its size. Quadratic work takes 16 times.
 const MAX_GROWTH: u128 = 9;
@@ -13,7 +13,7 @@ const LEAST_TIME: u128 = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scale {
-    /// A twentieth of the size, with no timing and none of the known faults.
+    /// A twentieth of the size, with no timing.
     Quick,
     Full,
 }
@@ -276,11 +276,7 @@ pub fn limits(tools: &Tools, scale: Scale, filter: &str) -> io::Result<Report> {
     let sized = |size: usize| if scale == Scale::Quick { size.div_ceil(20) } else { size };
     let mut record = |name: &str, (time, fault): Trial| {
         report.counts.insert(format!("ms: {name}"), time as u64);
-        report.findings.extend(fault.map(|fault| Finding {
-            origin: name.to_owned(),
-            fault,
-            input: String::new(),
-        }));
+        fault.into_iter().for_each(|fault| report.find(name, fault, ""));
     };
     for &(name, size, program) in LARGE.iter().filter(|it| it.0.contains(filter)) {
         let (time, mut fault) = build_and_run(tools, &program(sized(size)), 0, "")?;

@@ -3,11 +3,11 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::{Finding, Report, Tools, pick};
+use crate::{Report, Tools, pick, programs};
 
 const MANIFEST: &str = include_str!("manifest.toml");
 
@@ -25,19 +25,6 @@ pub enum Target {
     Check,
     Formatter,
     Manifest,
-}
-
-/// Every Riddle file under `directory`, in order.
-pub(crate) fn programs(directory: &Path) -> io::Result<Vec<PathBuf>> {
-    let pattern =
-        format!("{}/**/*.rid", glob::Pattern::escape(&directory.canonicalize()?.to_string_lossy()));
-    let found: Vec<_> = glob::glob(&pattern).map_err(io::Error::other)?.flatten().collect();
-    match found.is_empty() {
-        true => {
-            Err(io::Error::other(format!("there are no programs under {}", directory.display())))
-        }
-        false => Ok(found),
-    }
 }
 
 pub fn mutate(
@@ -62,7 +49,7 @@ pub fn mutate(
             Verdict::Refused => report.count("refused"),
             Verdict::Fault(fault) if seen.insert(signature(&fault)) => {
                 let input = shrink(tools, target, &mutant, &fault)?;
-                report.findings.push(Finding { origin: format!("seed {seed}"), fault, input });
+                report.find(format_args!("seed {seed}"), fault, &input);
             }
             Verdict::Fault(_) => report.count("met a fault that was already found"),
         }

@@ -1,77 +1,110 @@
 //! Compiles the C that is generated for each test program with warnings as errors, and runs it under
 //! the address and undefined-behaviour sanitizers while the collector runs at every allocation.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::mutation::programs;
-use crate::tools::finish;
-use crate::{Finding, Report, Tools};
+use crate::tools::{Outcome, finish};
+use crate::{Report, Tools, programs};
 
 const STRICT: &[&str] = &[
     "-std=c11",
     "-Wall",
     "-Werror",
     "-O2",
+    "-ffp-contract=off",
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
 ];
 /// The collector finds roots on the real stack, and frees nothing at exit.
 const SANITIZER_OPTIONS: &str = "detect_stack_use_after_return=0:detect_leaks=0";
-/// A case with one of these needs more than the one command.
-const SPECIAL: &[&str] = &["//@ flags:", "//@ exit:", "//@ args:", "//@ heavy"];
 
-/// Tries each program under `corpus` that has a `.stdout` file, with each of the C `compilers`.
-pub fn sanitize(tools: &Tools, corpus: &Path, compilers: &[String]) -> io::Result<Report> {
-    let runtime = tools.tool("riddlec", &["--emit", "runtime", "-o", "."])?;
-    if !runtime.succeeded() {
-        return Err(runtime.error("riddlec --emit runtime"));
+/// A test program that is meant to be run.
+struct Case {
+    path: PathBuf,
+    source: String,
+    stdout: Option<String>,
+}
+
+impl Case {
+    fn read(path: PathBuf) -> Option<Case> {
+        let stdout = fs::read_to_string(path.with_extension("stdout")).ok();
+        let case = Case { source: fs::read_to_string(&path).ok()?, stdout, path };
+        let says_so = ["run", "exit", "profiles"].iter().any(|it| case.directive(it).is_some());
+        (says_so || case.stdout.is_some()).then_some(case)
     }
+
+    /// What follows `//@ name`.
+    fn directive(&self, name: &str) -> Option<&str> {
+        let rest = self.source.lines().find_map(|it| it.strip_prefix("//@ ")?.strip_prefix(name));
+        rest.map(|rest| rest.trim_start_matches(':').trim())
+    }
+
+    fn words(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.directive(name).unwrap_or_default().split_whitespace()
+    }
+
+    /// Writes `case.c`, and the runtime beside it.
+    fn generate(&self, tools: &Tools) -> io::Result<Outcome> {
+        let path = self.path.to_string_lossy();
+        let mut arguments: Vec<_> = [&*path].into_iter().chain(self.words("flags")).collect();
+        let runtime = [&arguments[..], &["--emit=runtime", "-o", "."]].concat();
+        let outcome = tools.tool("riddlec", &runtime)?;
+        if self.directive("profiles").is_none_or(|profiles| profiles.contains("release")) {
+            arguments.push("-O");
+        }
+        arguments.extend(["--backend=c", "-o", "case.c"]);
+        if outcome.succeeded() { tools.tool("riddlec", &arguments) } else { Ok(outcome) }
+    }
+
+    /// What goes wrong when `case.c` is built with `compiler` and run.
+    fn fault(&self, tools: &Tools, compiler: &str) -> io::Result<Option<String>> {
+        let mut build = tools.command(compiler);
+        build.args(STRICT).arg("case.c");
+        build.args(Some(self.path.with_extension("c")).filter(|it| it.exists()));
+        let built = finish(build.args(["libriddle_runtime.a", "-lm", "-pthread", "-o", "case"]))?;
+        if !built.succeeded() {
+            return Ok(Some(built.summary()));
+        }
+        let mut run = tools.command("./case");
+        run.args(self.words("args")).env("ASAN_OPTIONS", SANITIZER_OPTIONS);
+        run.envs(self.words("env").filter_map(|setting| setting.split_once('=')));
+        run.envs(self.directive("heavy").is_none().then_some(("RGC_STRESS", "1")));
+        if let Ok(input) = File::open(self.path.with_extension("stdin")) {
+            run.stdin(input);
+        }
+        let outcome = finish(&mut run)?;
+        let status = self.directive("exit").map_or(Some(0), |status| status.parse().ok());
+        let differs = self.stdout.as_ref().is_some_and(|it| *it != outcome.stdout);
+        Ok(match outcome.status == status {
+            true => differs.then(|| "it prints something else".to_owned()),
+            false => Some(outcome.summary()),
+        })
+    }
+}
+
+/// Tries each program under `corpus` that is meant to be run, with each of the C `compilers`.
+pub fn sanitize(tools: &Tools, corpus: &Path, compilers: &[String]) -> io::Result<Report> {
     let mut report = Report::default();
-    for program in programs(corpus)? {
-        let source = std::fs::read_to_string(&program).unwrap_or_default();
-        let Ok(expected) = std::fs::read_to_string(program.with_extension("stdout")) else {
+    for case in programs(corpus)?.into_iter().filter_map(Case::read) {
+        if case.words("flags").any(|flag| ["-l", "--runtime"].contains(&flag)) {
+            report.count("left out, as they link other code");
             continue;
-        };
-        if SPECIAL.iter().any(|mark| source.contains(mark)) {
-            report.count("skipped for their options");
+        }
+        let generated = case.generate(tools)?;
+        if !generated.succeeded() {
+            report.find(case.path.display(), generated.summary(), "");
             continue;
         }
         for compiler in compilers {
-            match try_program(tools, &program, compiler, &expected)? {
+            match case.fault(tools, compiler)? {
                 None => report.count(&format!("clean with {compiler}")),
                 Some(fault) => {
-                    let origin = format!("{} with {compiler}", program.display());
-                    report.findings.push(Finding { origin, fault, input: String::new() });
+                    report.find(format_args!("{} with {compiler}", case.path.display()), fault, "");
                 }
             }
         }
     }
     Ok(report)
-}
-
-fn try_program(
-    tools: &Tools,
-    program: &Path,
-    compiler: &str,
-    expected: &str,
-) -> io::Result<Option<String>> {
-    let mut outcome =
-        tools.tool("riddlec", &[&program.to_string_lossy(), "--backend", "c", "-o", "case.c"])?;
-    if outcome.succeeded() {
-        let files = ["case.c", "libriddle_runtime.a", "-lm", "-pthread", "-o", "case"];
-        outcome = tools.run(compiler, &[STRICT, &files].concat(), &[])?;
-    }
-    if outcome.succeeded() {
-        let mut command = tools.command("./case");
-        if let Ok(input) = File::open(program.with_extension("stdin")) {
-            command.stdin(input);
-        }
-        outcome = finish(command.env("RGC_STRESS", "1").env("ASAN_OPTIONS", SANITIZER_OPTIONS))?;
-    }
-    Ok(match outcome.succeeded() {
-        false => Some(outcome.summary()),
-        true => (outcome.stdout != expected).then(|| "it prints something else".to_owned()),
-    })
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::{fmt, io};
 
 use crate::twin::{Language, reductions};
-use crate::{Finding, Report, Tools, borrows, values};
+use crate::{Report, Tools, borrows, values};
 use batch::Batch;
 use source::Source;
 
@@ -111,9 +111,8 @@ pub fn compare(tools: &Tools, generator: Generator, seeds: Range<u64>) -> io::Re
         batch.judge(&builds, &mut report)?;
         if let Some((index, fault)) = batch.faults.pop_first() {
             let (case, fault) = shrink(tools, generator, cases[index].clone(), fault)?;
-            let (origin, input) =
-                (format!("seed {}", seeds[index]), Language::Riddle.render(&case));
-            report.findings.push(Finding { origin, fault: fault.to_string(), input });
+            let input = Language::Riddle.render(&case);
+            report.find(format_args!("seed {}", seeds[index]), fault, &input);
             break;
         }
     }
