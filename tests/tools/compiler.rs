@@ -118,12 +118,29 @@ fn fmt_rewrites_only_what_parses() {
     sandbox.ok("riddle fmt --check messy.rid").prints("");
 }
 
-#[test]
-fn a_wrong_lang_item_in_std_is_named() {
+/// Holds a copy of `std` that has `item` in its module `hint`.
+fn with_more_in_std(item: &str) -> Sandbox {
     let sandbox = Sandbox::new(&[]);
     let library = concat!(env!("CARGO_MANIFEST_DIR"), "/std");
     assert!(sandbox.command("cp -r").args([library, "."]).status().unwrap().success());
-    let odd = sandbox.read("std/hint.rid") + "#[lang = \"no_such_item\"]\npub struct Odd;\n";
-    sandbox.write(&[("std/hint.rid", &odd)]);
+    sandbox.write(&[("std/hint.rid", &(sandbox.read("std/hint.rid") + item))]);
+    sandbox
+}
+
+#[test]
+fn a_fault_in_the_compiler_names_the_function_and_leaves_no_output() {
+    // Lowering relies on `std` to declare each intrinsic with the right parameters.
+    let sandbox = with_more_in_std("pub mod odd { #[intrinsic] pub fun black_box() -> u8; }");
+    let program = "fun victim() -> u8 { std::hint::odd::black_box() }\nfun main() { victim(); }";
+    sandbox.write(&[("app/main.rid", program)]);
+    let run = sandbox.exits(101, "RUST_BACKTRACE=0 RIDDLE_STD=std riddlec app/main.rid -o app/out");
+    let run = run.says("internal compiler error").says("while compiling `main::victim`");
+    assert!(run.stderr.lines().count() <= 5, "{}", run.stderr);
+    assert_eq!(sandbox.list("app"), ["main.rid"]);
+}
+
+#[test]
+fn a_wrong_lang_item_in_std_is_named() {
+    let sandbox = with_more_in_std("#[lang = \"no_such_item\"]\npub struct Odd;\n");
     sandbox.fails("RIDDLE_STD=std riddlec --check-std").says("error[E0053]");
 }

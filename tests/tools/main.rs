@@ -10,6 +10,7 @@ mod hostile_input;
 mod large_programs;
 mod manifests;
 mod optimiser;
+mod pitfalls;
 mod resolved_code;
 mod sandbox;
 mod stages;
