@@ -3,11 +3,16 @@
 
 Runs `programs/bigheap` with each size of forest. Go stops the world twice in each collection and
 marks concurrently in between, so its row has two pauses for each collection.
+
+The time per allocation is that of the whole process, building the forest included. It is given as
+wall-clock time, and as processor time in the program and in the kernel. The kernel's part is nearly
+all the first touch of each page, which a longer run does not pay again.
 """
 
 import argparse
 import os
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -23,13 +28,20 @@ PAUSES = {
     "riddle": re.compile(r"pause ([\d.]+) ms"),
     "go": re.compile(r"([\d.]+)\+[\d.]+\+([\d.]+) ms clock"),
 }
+COLUMNS = ["pauses", "median ms", "p99 ms", "longest ms", "ns per allocation", "user", "kernel"]
 # As in the program: nodes in a MiB of forest, and trees built for each one that is replaced.
 NODES_PER_MIB = 16 * 2047
 TREES_PER_ROUND = 4
 
 
+def clocks() -> tuple[float, float, float]:
+    """Wall-clock seconds, and those that finished children spent in user and in kernel code."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter(), usage.ru_utime, usage.ru_stime
+
+
 def row(language: str, command: list[str], live: int, replaced: int) -> str:
-    start = time.perf_counter()
+    before = clocks()
     done = subprocess.run(
         [*command, str(live), str(replaced)],
         env={**os.environ, **TRACING},
@@ -37,12 +49,13 @@ def row(language: str, command: list[str], live: int, replaced: int) -> str:
         text=True,
         check=True,
     )
-    seconds = time.perf_counter() - start
+    seconds = [end - start for start, end in zip(before, clocks(), strict=True)]
     matches = PAUSES[language].finditer(done.stderr)
     pauses = sorted(float(pause) for match in matches for pause in match.groups()) or [0.0]
     p99 = pauses[len(pauses) * 99 // 100]
-    nanoseconds = seconds * 1e9 / (NODES_PER_MIB * (live + TREES_PER_ROUND * replaced))
-    figures = [statistics.median(pauses), p99, pauses[-1], nanoseconds]
+    allocations = NODES_PER_MIB * (live + TREES_PER_ROUND * replaced)
+    nanoseconds = [each * 1e9 / allocations for each in seconds]
+    figures = [statistics.median(pauses), p99, pauses[-1], *nanoseconds]
     return f"| {live} | {language} | {len(pauses)} | {' | '.join(f'{it:.2f}' for it in figures)} |"
 
 
@@ -60,8 +73,8 @@ def main() -> int:
             for language in options.languages:
                 text, directory = (PROGRAM / SOURCES[language]).read_text(), Path(scratch, language)
                 commands[language] = build_program(language, text, directory, options)
-            print("| live MiB | | pauses | median ms | p99 ms | longest ms | ns per allocation |")
-            print("| ---: | --- | ---: | ---: | ---: | ---: | ---: |")
+            print(f"| live MiB | | {' | '.join(COLUMNS)} |")
+            print("| ---: | --- |" + " ---: |" * len(COLUMNS))
             for live in options.live:
                 for language, command in commands.items():
                     print(row(language, command, live, options.replaced), flush=True)
