@@ -17,9 +17,10 @@ use rustc_hash::FxBuildHasher;
 pub(crate) const ALLOC_SMALL: &str = "rgc_alloc_small";
 const ALLOC_OBJECT: &str = "rgc_alloc_object";
 
-/// The alignment of `malloc`, and the buffer flag that asks for zeros.
+const WORD: u32 = 8;
+/// The alignment of `malloc`, and the one buffer flag that means nothing to it.
 const NATURAL_ALIGN: u128 = 16;
-const ZEROED: u128 = 2;
+const POINTERS: u128 = 1;
 
 pub(crate) fn expand(unit: &Unit, runtime: Runtime) -> Cow<'_, Unit> {
     let allocates = |function: &Function| {
@@ -54,7 +55,7 @@ pub(crate) fn expand(unit: &Unit, runtime: Runtime) -> Cow<'_, Unit> {
 }
 
 /// Without a collector, the simpler call that does the same as `inst`, if that is a call about a
-/// buffer which needs neither zeros nor more alignment than `malloc` gives.
+/// buffer which needs nothing but what `riddle_alloc` gives.
 fn plain_buffer_call(function: &Function, inst: Value) -> Option<Call> {
     let Op::Call(call) = function.op(inst) else { return None };
     let Callee::Direct(callee) = call.callee else { return None };
@@ -69,7 +70,7 @@ fn plain_buffer_call(function: &Function, inst: Value) -> Option<Call> {
         _ => return None,
     };
     let flags = flags.map_or(Some(0), |flags| function.constant(flags))?;
-    let plain = function.constant(align)? <= NATURAL_ALIGN && flags & ZEROED == 0;
+    let plain = function.constant(align)? <= NATURAL_ALIGN && flags & !POINTERS == 0;
     let callee = Callee::Direct(Symbol::new(name));
     plain.then(|| Call { callee, args: args.into(), ..(**call).clone() })
 }
@@ -111,32 +112,50 @@ impl Expander {
     }
 
     fn objects(&mut self, function: &mut Function) {
-        for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
-            let ValueData { op: Op::HeapAlloc(object), pos, .. } = &function.values[*inst] else {
-                continue;
-            };
-            let ((callee, args), pos) = (self.call(object), *pos);
-            let add = |(op, ty)| function.values.push(ValueData { op, ty: Some(ty), pos });
-            let call = Call {
-                callee: Callee::Direct(callee),
-                args: args.into_iter().map(add).collect(),
-                results: [*inst].into_iter().collect(),
-                fixed_args: None,
-            };
-            self.declare(&call, &function.values);
-            let call =
-                function.values.push(ValueData { op: Op::Call(Box::new(call)), ty: None, pos });
-            let object = std::mem::replace(inst, call);
-            function.values[object].op = Op::Result;
+        for block in function.blocks.values_mut() {
+            let insts = std::mem::take(&mut block.insts);
+            for (at, &inst) in insts.iter().enumerate() {
+                let ValueData { op: Op::HeapAlloc(object), pos, .. } = &function.values[inst]
+                else {
+                    block.insts.push(inst);
+                    continue;
+                };
+                let (shape, pos) = (self.shape(object), *pos);
+                let (callee, args) = self.call(object, shape);
+                let unwritten = shape.map_or(0, |shape| {
+                    shape.pointers() & !words_written(&function.values, inst, &insts[at + 1..])
+                });
+                let mut add = |op, ty| function.values.push(ValueData { op, ty, pos });
+                let call = Call {
+                    callee: Callee::Direct(callee),
+                    args: args.into_iter().map(|(op, ty)| add(op, Some(ty))).collect(),
+                    results: [inst].into_iter().collect(),
+                    fixed_args: None,
+                };
+                block.insts.push(add(Op::Call(Box::new(call.clone())), None));
+                // What a small object's last owner left in it must not keep garbage alive.
+                for word in (0..u8::BITS).filter(|word| unwritten >> word & 1 != 0) {
+                    let value = add(Op::Const(Bits::new(0)), Some(Type::Ptr));
+                    block
+                        .insts
+                        .push(add(Op::Store { addr: inst, offset: word * WORD, value }, None));
+                }
+                self.declare(&call, &function.values);
+                function.values[inst].op = Op::Result;
+            }
         }
     }
 
-    fn call(&mut self, object: &HeapObject) -> (Symbol, Vec<(Op, Type)>) {
+    fn shape(&self, object: &HeapObject) -> Option<Shape> {
+        let (size, align) = (object.size as usize, object.align as usize);
+        Shape::of(size, align, object.pointers.as_deref(), object.frozen)
+            .filter(|_| self.runtime == Runtime::Collector)
+    }
+
+    fn call(&mut self, object: &HeapObject, shape: Option<Shape>) -> (Symbol, Vec<(Op, Type)>) {
         let word = |number: usize| (Op::Const(Bits::new(number as u128)), Type::I64);
         let (size, align) = (object.size as usize, object.align as usize);
-        if self.runtime == Runtime::Collector
-            && let Some(shape) = Shape::of(size, align, object.pointers.as_deref(), object.frozen)
-        {
+        if let Some(shape) = shape {
             return (Symbol::new(ALLOC_SMALL), vec![word(shape.index()), word(shape.size())]);
         }
         let descriptor = object.pointers.clone().map_or(Op::Const(Bits::new(0)), |offsets| {
@@ -145,6 +164,24 @@ impl Expander {
         let frozen = word(object.frozen.into());
         (Symbol::new(ALLOC_OBJECT), vec![word(size), word(align), (descriptor, Type::Ptr), frozen])
     }
+}
+
+/// A bit for each of the first words of `object` that `insts` write before any call or allocation.
+fn words_written(values: &PrimaryMap<Value, ValueData>, object: Value, insts: &[Value]) -> u8 {
+    let ops = insts.iter().map(|&inst| &values[inst].op);
+    ops.take_while(|op| !matches!(op, Op::Call(_) | Op::HeapAlloc(_))).fold(
+        0,
+        |words, op| match *op {
+            Op::Store { addr, offset, value }
+                if addr == object
+                    && offset % WORD == 0
+                    && matches!(values[value].ty, Some(Type::Ptr | Type::I64)) =>
+            {
+                words | 1u8.unbounded_shl(offset / WORD)
+            }
+            _ => words,
+        },
+    )
 }
 
 fn descriptor_symbol(index: usize) -> Symbol {

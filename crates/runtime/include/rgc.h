@@ -44,10 +44,11 @@ void rgc_read_stats(struct rgc_stats *stats);
 /* The rest is the built-in collector's alone.
 
    An object of `words` words, from 2 to 8, has the shape `frozen << 9 | 1 << words | pointers`,
-   where `pointers` has a bit for each word that may be a pointer. `size` is `8 * words`. */
+   where `pointers` has a bit for each word that may be a pointer. `size` is `8 * words`. The
+   object is not zeroed, and an old pointer in a word that stays unwritten can keep garbage alive. */
 void *rgc_alloc_small(size_t shape, size_t size);
 
-/* Each thread bumps through one run of zeroed free objects for each shape. A collection may come
+/* Each thread bumps through one run of free objects for each shape. A collection may come
    at any instruction and sets `limit` to null, so `rgc_alloc_small` may be inlined only in this
    order: read `cursor`, read `limit`, and if `cursor < limit` write `cursor + size`. */
 struct rgc_run {

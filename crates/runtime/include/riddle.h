@@ -22,6 +22,10 @@ void riddle_on_fatal(void (*flush)(void));
 void *riddle_buffer_alloc(size_t size, size_t align, size_t flags);
 void *riddle_buffer_realloc(void *ptr, size_t old_size, size_t new_size, size_t align, size_t flags);
 void riddle_buffer_free(void *ptr, size_t size, size_t align);
+/* Without memory this gives null, and leaves the buffer as it is. `old_size` is zero if there is no
+   buffer yet. A custom runtime may exit all the same. */
+void *riddle_buffer_try_realloc(void *ptr, size_t old_size, size_t new_size, size_t align,
+                                size_t flags);
 
 /* Keeps the object around `ptr` alive until as many `riddle_unpin`s, for a pointer that is stored
    where no collector looks. Unpinning what is not pinned does nothing. */

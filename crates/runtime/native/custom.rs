@@ -7,7 +7,7 @@ use crate::common::{ZEROED, fatal};
 use crate::lock::Lock;
 
 pub use crate::pins::{riddle_pin, riddle_unpin};
-pub use crate::plain_buffers::{riddle_buffer_alloc, riddle_buffer_free};
+pub use crate::plain_buffers::{riddle_buffer_alloc, riddle_buffer_free, riddle_buffer_realloc};
 
 /// The buffer flag `RIDDLE_POINTERS`.
 pub const POINTERS: usize = 1;
@@ -51,27 +51,31 @@ fn in_turn<T>(call: impl FnOnce() -> T) -> T {
     call()
 }
 
-fn checked(block: *mut u8, size: usize) -> *mut u8 {
-    if block.is_null() { fatal::out_of_memory(size) } else { block }
+fn checked(block: *mut u8, size: usize, flags: usize) -> *mut u8 {
+    if block.is_null() { fatal::refuse(size, flags) } else { block }
 }
 
 pub fn allocate(size: usize, flags: usize) -> *mut u8 {
     let descriptor = if flags & POINTERS == 0 { &raw const NO_POINTERS } else { core::ptr::null() };
     // SAFETY: both descriptors are valid for any size, and the block has `size` bytes.
     unsafe {
-        let block = checked(in_turn(|| rgc_alloc(size, descriptor)), size);
-        if flags & ZEROED != 0 {
+        let block = checked(in_turn(|| rgc_alloc(size, descriptor)), size, flags);
+        if flags & ZEROED != 0 && !block.is_null() {
             block.write_bytes(0, size);
         }
         block
     }
 }
 
-pub unsafe fn reallocate(ptr: *mut u8, size: usize) -> *mut u8 {
+/// # Safety
+/// `ptr` came from [`allocate`], and is not used again unless the result is null.
+pub unsafe fn reallocate(ptr: *mut u8, size: usize, flags: usize) -> *mut u8 {
     // SAFETY: the caller gives up a block from `allocate`.
-    checked(in_turn(|| unsafe { rgc_realloc(ptr, size) }), size)
+    checked(in_turn(|| unsafe { rgc_realloc(ptr, size) }), size, flags)
 }
 
+/// # Safety
+/// `ptr` came from [`allocate`], and is not used again.
 pub unsafe fn free(ptr: *mut u8) {
     // SAFETY: the caller gives up a block from `allocate`.
     in_turn(|| unsafe { rgc_free(ptr) });
@@ -91,7 +95,7 @@ pub unsafe extern "C" fn rgc_alloc_object(
         return riddle_buffer_alloc(size, align, POINTERS);
     }
     // SAFETY: the caller's promise.
-    checked(in_turn(|| unsafe { rgc_alloc(size, descriptor) }), size)
+    checked(in_turn(|| unsafe { rgc_alloc(size, descriptor) }), size, 0)
 }
 
 #[unsafe(no_mangle)]
@@ -107,6 +111,8 @@ pub extern "C" fn rgc_read_stats(stats: &mut Stats) {
     }
 }
 
+/// # Safety
+/// As for `riddle_start`.
 pub unsafe fn start(stack_bottom: *mut u8) {
     // SAFETY: nothing has been allocated yet.
     unsafe { rgc_init(stack_bottom) }

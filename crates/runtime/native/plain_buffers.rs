@@ -10,8 +10,11 @@ pub extern "C" fn riddle_buffer_alloc(size: usize, align: usize, flags: usize) -
     if align <= NATURAL_ALIGN {
         return allocate(size, flags);
     }
-    let block =
-        allocate(size.checked_add(align).unwrap_or_else(|| fatal::out_of_memory(size)), flags);
+    let Some(padded) = size.checked_add(align) else { return fatal::refuse(size, flags) };
+    let block = allocate(padded, flags);
+    if block.is_null() {
+        return block;
+    }
     // SAFETY: the step is from 16 to `align` bytes, which leaves room for the buffer after it and
     // for the block's address before it.
     unsafe {
@@ -34,11 +37,13 @@ pub unsafe extern "C" fn riddle_buffer_realloc(
     // SAFETY: the caller gives up the buffer, and each access is within both sizes.
     unsafe {
         if align <= NATURAL_ALIGN && flags & ZEROED == 0 {
-            return reallocate(ptr, new_size);
+            return reallocate(ptr, new_size, flags);
         }
         let moved = riddle_buffer_alloc(new_size, align, flags);
-        moved.copy_from_nonoverlapping(ptr, old_size.min(new_size));
-        riddle_buffer_free(ptr, old_size, align);
+        if !moved.is_null() {
+            moved.copy_from_nonoverlapping(ptr, old_size.min(new_size));
+            riddle_buffer_free(ptr, old_size, align);
+        }
         moved
     }
 }

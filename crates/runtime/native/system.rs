@@ -2,23 +2,31 @@
 
 use crate::common::{ZEROED, fatal, sys};
 
-pub use {riddle_free as free, riddle_realloc as reallocate};
+pub use crate::plain_buffers::{riddle_buffer_alloc, riddle_buffer_realloc};
+pub use riddle_free as free;
 
 unsafe extern "C" {
     safe fn calloc(count: usize, size: usize) -> *mut u8;
 }
 
-fn checked(block: *mut u8, size: usize) -> *mut u8 {
-    if block.is_null() && size != 0 { fatal::out_of_memory(size) } else { block }
+fn checked(block: *mut u8, size: usize, flags: usize) -> *mut u8 {
+    if block.is_null() && size != 0 { fatal::refuse(size, flags) } else { block }
 }
 
 pub fn allocate(size: usize, flags: usize) -> *mut u8 {
-    if flags & ZEROED == 0 { riddle_alloc(size) } else { checked(calloc(1, size), size) }
+    checked(if flags & ZEROED == 0 { sys::malloc(size) } else { calloc(1, size) }, size, flags)
+}
+
+/// # Safety
+/// As for `realloc`.
+pub unsafe fn reallocate(ptr: *mut u8, size: usize, flags: usize) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    checked(unsafe { sys::realloc(ptr, size) }, size, flags)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn riddle_alloc(size: usize) -> *mut u8 {
-    checked(sys::malloc(size), size)
+    allocate(size, 0)
 }
 
 /// # Safety
@@ -26,7 +34,7 @@ pub extern "C" fn riddle_alloc(size: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn riddle_realloc(ptr: *mut u8, size: usize) -> *mut u8 {
     // SAFETY: the caller's promise.
-    checked(unsafe { sys::realloc(ptr, size) }, size)
+    unsafe { reallocate(ptr, size, 0) }
 }
 
 /// # Safety

@@ -56,6 +56,16 @@ static void odd_arguments_are_harmless(void) {
     check(*holder, 10);
 }
 
+static void a_refusal_leaves_the_buffer(void) {
+    char *text = strcpy(riddle_buffer_try_realloc(NULL, 0, 5, 1, 0), "kept");
+    assert(!riddle_buffer_try_realloc(NULL, 0, (size_t)1 << 60, 1, RIDDLE_ZEROED));
+    assert(!riddle_buffer_try_realloc(text, 5, (size_t)1 << 60, 1, 0));
+    text = riddle_buffer_try_realloc(text, 5, 100000, 1, 0);
+    assert(!riddle_buffer_try_realloc(text, 100000, (size_t)1 << 60, 1, 0));
+    assert(strcmp(text, "kept") == 0);
+    riddle_buffer_free(text, 100000, 1);
+}
+
 static void *worker(void *buffer) {
     struct link *own = list(500);
     rgc_free(buffer);
@@ -112,6 +122,7 @@ int main(int argc, char **argv) {
     only_in_a_static = list(1000);
     realloc_keeps_contents_and_descriptor();
     odd_arguments_are_harmless();
+    a_refusal_leaves_the_buffer();
     threads_attach_themselves();
     a_sleeper_keeps_what_its_registers_hold();
     check(only_in_a_static, 1000);

@@ -1,25 +1,33 @@
-//! Takes pages from the system, hands them out lowest first, and gives unused ones back.
-//!
-//! The heap grows in place from an address far from anything else, so it reserves nothing ahead
-//! and works under a limit on address space.
+//! Keeps account of the heap's pages: it hands them out lowest first, and gives unused ones back.
 
 use core::ops::Range;
 
 use super::bits;
 use super::list::List;
-use super::page::{BITMAPS, Bitmaps, HEADERS, Kind, MAX_HEAP, PAGE, Page, REGION};
-use crate::common::sys;
+use super::mapping::{self, Forecast};
+use super::page::{GROUP, MAX_HEAP, PAGE, Page};
 
-/// The heap grows by groups of pages. One group is one huge page, and its headers one small one.
-const GROUP: usize = 64;
-/// These regions lie between where Linux puts fixed executables and position-independent ones.
-const REGIONS: Range<usize> = 8..40;
+/// The most groups by which page faults are taken ahead of allocation.
+const MAX_LEAD: usize = 16;
 
+/// A bit for each page, in each set.
 #[derive(Clone, Copy)]
 struct Group {
     free: u64,
     /// Pages that have been used since the system last zeroed them.
     dirty: u64,
+    young: u64,
+    mutable: u64,
+}
+
+/// The pages that a step of a collection has to visit.
+#[derive(Clone, Copy)]
+pub enum Set {
+    Used,
+    /// Those that may hold objects which no collection has seen.
+    Young,
+    /// Those whose old objects may come to point at new ones.
+    Mutable,
 }
 
 pub struct Arena {
@@ -69,6 +77,37 @@ impl Arena {
         unsafe { core::slice::from_raw_parts(Page::of(self.base), self.len()) }
     }
 
+    pub fn groups(&self) -> Range<usize> {
+        0..self.groups.len()
+    }
+
+    /// The pages of one group that are in a set now, highest first.
+    pub fn members(&self, set: Set, group: usize) -> impl Iterator<Item = &'static Page> + use<> {
+        let (Group { free, young, mutable, .. }, pages) = (self.groups[group], self.pages());
+        let members = match set {
+            Set::Used => !free,
+            Set::Young => young,
+            Set::Mutable => mutable,
+        };
+        bits::ones(members.reverse_bits()).map(move |bit| &pages[group * GROUP + GROUP - 1 - bit])
+    }
+
+    pub fn all(&self, set: Set) -> impl Iterator<Item = &'static Page> {
+        self.groups().flat_map(move |group| self.members(set, group))
+    }
+
+    /// Notes that a page, which has been formatted, is about to get new objects.
+    pub fn add_young(&mut self, page: &Page) {
+        let (group, bit) = (&mut self.groups[page.index() / GROUP], page.index() % GROUP);
+        page.set_markable(true);
+        group.young |= 1 << bit;
+        group.mutable |= u64::from(page.contents.get().is_mutable()) << bit;
+    }
+
+    pub fn clear_young(&mut self) {
+        self.groups.iter_mut().for_each(|group| group.young = 0);
+    }
+
     /// `count` pages in a row, unless the system refuses.
     pub fn take(&mut self, count: usize) -> Option<Taken> {
         let free = |index: usize| self.groups[index].free;
@@ -92,10 +131,7 @@ impl Arena {
         if bits::next_set(existing.clone(), |index| !self.groups[index].free) < existing.end {
             return None;
         }
-        if end > self.len() {
-            let needed = (end - self.len()).div_ceil(GROUP);
-            self.grow(needed.max(self.groups.len() / 8)).or_else(|| self.grow(needed))?;
-        }
+        self.extend_to(end.div_ceil(GROUP))?;
         let mut dirty_bytes = 0;
         for index in start..end {
             let (group, bit) = (&mut self.groups[index / GROUP], 1 << (index % GROUP));
@@ -103,7 +139,7 @@ impl Arena {
                 0 => self.dirty += 1,
                 _ => dirty_bytes = (index + 1 - start) * PAGE,
             }
-            *group = Group { free: group.free & !bit, dirty: group.dirty | bit };
+            (group.free, group.dirty) = (group.free & !bit, group.dirty | bit);
         }
         self.used += count;
         Some(Taken { first: &self.pages()[start], dirty_bytes })
@@ -113,72 +149,82 @@ impl Arena {
         self.lowest_free = self.lowest_free.min(pages.start);
         self.used -= pages.len();
         for index in pages {
-            self.pages()[index].kind.set(Kind::Free);
-            self.groups[index / GROUP].free |= 1 << (index % GROUP);
+            self.pages()[index].format_free();
+            let (group, bit) = (&mut self.groups[index / GROUP], 1 << (index % GROUP));
+            group.free |= bit;
+            (group.young, group.mutable) = (group.young & !bit, group.mutable & !bit);
         }
+    }
+
+    /// The group a little above `page`, if the system has yet to supply it. It counts as resident
+    /// from now on.
+    pub fn claim_ahead(&mut self, page: &Page) -> Option<Forecast> {
+        let index = page.index() / GROUP;
+        let ahead = index + (2 + index / 16).min(MAX_LEAD);
+        self.extend_to(ahead + 1)?;
+        let group = Some(&mut self.groups[ahead]).filter(|group| group.dirty == 0)?;
+        group.dirty = !0;
+        self.dirty += GROUP;
+        Some(Forecast::new(self.base + ahead * GROUP * PAGE, page.table_size()))
+    }
+
+    fn idle_bytes(&self) -> usize {
+        (self.dirty - self.used) * PAGE
     }
 
     /// If far more than `keep` bytes of free pages are resident, gives the highest ones back.
     pub fn trim(&mut self, keep: usize) {
-        if (self.dirty - self.used) * PAGE <= keep + keep / 2 {
-            return;
-        }
-        for (index, group) in self.groups.iter_mut().enumerate().rev() {
-            if (self.dirty - self.used) * PAGE <= keep {
-                break;
+        if self.idle_bytes() > keep + keep / 2 {
+            // Giving back part of a group splits its huge page, so that is the last resort.
+            self.give_back(keep, |group| group.free == !0);
+            if self.idle_bytes() > keep + keep / 4 {
+                self.give_back(keep, |_| true);
             }
-            let idle = group.free & group.dirty;
-            for run in bits::runs(0..GROUP, |_| idle) {
-                let start = self.base + (index * GROUP + run.start) * PAGE;
+        }
+    }
+
+    #[cold]
+    fn give_back(&mut self, keep: usize, suits: fn(Group) -> bool) {
+        for index in self.groups().rev() {
+            let group = self.groups[index];
+            if self.idle_bytes() <= keep {
+                break;
+            } else if group.free & group.dirty == 0 || !suits(group) {
+                continue;
+            }
+            for run in bits::runs(0..GROUP, |_| group.free) {
+                let pages = index * GROUP + run.start..index * GROUP + run.end;
                 // SAFETY: these pages are free.
-                if unsafe { sys::madvise(start, run.len() * PAGE, sys::MADV_DONTNEED) } == 0 {
-                    group.dirty &= !(u64::MAX >> (GROUP - run.len()) << run.start);
-                    self.dirty -= run.len();
+                if unsafe { mapping::discard(self.base, &pages) } {
+                    let cleaned = group.dirty & u64::MAX >> (GROUP - run.len()) << run.start;
+                    self.groups[index].dirty &= !cleaned;
+                    self.dirty -= cleaned.count_ones() as usize;
                 }
             }
         }
     }
 
+    fn extend_to(&mut self, groups: usize) -> Option<()> {
+        match groups.saturating_sub(self.groups.len()) {
+            0 => Some(()),
+            needed => self.grow(needed.max(self.groups.len() / 8)).or_else(|| self.grow(needed)),
+        }
+    }
+
+    #[cold]
     fn grow(&mut self, groups: usize) -> Option<()> {
         let pages = self.len()..self.len() + groups * GROUP;
         if pages.end > MAX_HEAP / PAGE {
             return None;
         }
         if self.base == 0 {
-            // Where the stack is differs from run to run, and so then does the heap.
-            let random = (&raw const pages) as usize >> 16;
-            let regions = REGIONS.cycle().skip(random % REGIONS.len()).take(REGIONS.len());
-            self.base = regions.map(|at| at * REGION).find(|&base| map_pages(base, &pages))?;
-        } else if !map_pages(self.base, &pages) {
+            self.base = mapping::create(&pages)?;
+        } else if !mapping::extend(self.base, &pages) {
             return None;
         }
-        // A small program stays small, and starts sooner, without huge pages.
-        let huge = pages.start.max(GROUP)..pages.end;
-        if !huge.is_empty() {
-            // SAFETY: this advice changes no contents.
-            unsafe {
-                sys::madvise(self.base + huge.start * PAGE, huge.len() * PAGE, sys::MADV_HUGEPAGE)
-            };
-        }
-        (0..groups).for_each(|_| self.groups.push(Group { free: !0, dirty: 0 }));
+        (0..groups)
+            .for_each(|_| self.groups.push(Group { free: !0, dirty: 0, young: 0, mutable: 0 }));
         self.groups[0].free &= !1;
         Some(())
     }
-}
-
-/// Maps pages with their headers and bitmaps, or else nothing.
-fn map_pages(base: usize, pages: &Range<usize>) -> bool {
-    let parts = [(0, PAGE), (HEADERS, size_of::<Page>()), (BITMAPS, size_of::<Bitmaps>())]
-        .map(|(offset, unit)| (base + offset + pages.start * unit, pages.len() * unit));
-    for (done, &(address, len)) in parts.iter().enumerate() {
-        let mapped = sys::map(address, len);
-        if mapped != Some(address) {
-            for (address, len) in parts.into_iter().take(done).chain(mapped.map(|at| (at, len))) {
-                // SAFETY: this call made the mapping, and nothing uses it.
-                unsafe { sys::munmap(address, len) };
-            }
-            return false;
-        }
-    }
-    true
 }

@@ -24,6 +24,11 @@ pub enum Contents {
 impl Contents {
     const ALL: [Self; 4] = [Self::Plain, Self::Pointers, Self::Described, Self::Frozen];
 
+    /// Whether an old object may come to point at a new one.
+    pub fn is_mutable(self) -> bool {
+        matches!(self, Self::Pointers | Self::Described)
+    }
+
     /// The bytes at the end of a slot that hold its descriptor.
     #[inline(always)]
     pub fn trailer(self) -> usize {

@@ -2,14 +2,16 @@
 
 use core::ops::Range;
 
+use super::arena::Set;
 use super::class::Contents;
 use super::heap::Heap;
 use super::list::List;
-use super::mark::{Marker, Work};
+use super::mark::Work;
+use super::marks::State;
 use super::mutator::Mutator;
-use super::page::Kind;
+use super::page::{Kind, Page};
 use super::policy::Survivors;
-use super::{parallel, world};
+use super::{helpers, parallel, world};
 use crate::common::{fatal, sys};
 
 /// Below this many live bytes, marking is over before a helper could wake.
@@ -50,21 +52,25 @@ impl Heap {
     #[inline(never)]
     pub fn collect(&mut self, extent: Extent) {
         if self.stats.live_bytes >= WORTH_HELPERS {
-            parallel::start_helpers();
+            helpers::start();
         }
         self.find_statics();
         let start = sys::monotonic_nanoseconds();
+        let before = self.in_use;
         let mutators = core::mem::replace(&mut self.mutators, List::new());
-        let mut survivors = Survivors::default();
+        let mut root_bytes = self.statics.iter().map(|(start, end)| end - start).sum();
         world::stopped(&mutators, || {
             self.mark(extent, &mutators);
-            let stacks = mutators.iter().map(|mutator| mutator.status.stack().len());
-            let root_bytes =
-                stacks.chain(self.statics.iter().map(|(start, end)| end - start)).sum();
-            survivors = Survivors { root_bytes, ..self.sweep(extent, &mutators) };
+            self.sweep(extent, &mutators);
+            root_bytes += mutators.iter().map(|it| it.status.stack().len()).sum::<usize>();
         });
         self.mutators = mutators;
-        self.in_use = survivors.bytes;
+        let survivors = Survivors {
+            bytes: self.in_use,
+            freed_bytes: before.saturating_sub(self.in_use),
+            mutable_bytes: self.arena.all(Set::Mutable).map(Page::occupied_bytes).sum(),
+            root_bytes,
+        };
         self.policy.collected(extent, &survivors);
         self.trim();
         self.record(extent, sys::monotonic_nanoseconds() - start);
@@ -81,43 +87,49 @@ impl Heap {
     }
 
     fn mark(&mut self, extent: Extent, mutators: &[&Mutator]) {
-        let stack = core::mem::replace(&mut self.mark_stack, List::new());
-        let mut marker = Marker::new(self.arena.addresses(), stack);
-        let in_use = |kind| matches!(kind, Kind::Run | Kind::Slots | Kind::Large);
-        for page in self.arena.pages().iter().filter(|page| in_use(page.kind.get())) {
-            let mutable = matches!(page.contents.get(), Contents::Pointers | Contents::Described);
-            let has_old = || page.kind.get() != Kind::Large || page.bitmaps().marks.get(0);
-            match extent {
-                Extent::Major => page.bitmaps().marks.clear_all(),
-                Extent::Minor if mutable && has_old() => marker.stack.push(Work::old_objects(page)),
-                Extent::Minor => {}
-            }
+        self.marker.begin(self.arena.addresses());
+        match extent {
+            Extent::Major => self.forget_marks(),
+            Extent::Minor => self.revisit_old_objects(),
         }
-        while let Some(work) = self.remembered.pop() {
-            if extent == Extent::Minor {
-                marker.stack.push(work);
-            }
-        }
+        self.remembered.truncate(0);
         for &(start, end) in self.statics.iter() {
             // SAFETY: the loader mapped this segment.
             for word in unsafe { words(start..end) } {
-                if let Some((page, position)) = marker.find(word) {
-                    marker.mark(page, position);
+                if let Some((page, position)) = self.marker.find(word) {
+                    self.marker.mark(page, position);
                 }
             }
         }
-        mutators.iter().for_each(|mutator| self.mark_thread(&mut marker, mutator));
-        self.mark_stack = parallel::finish(marker, self.arena.addresses());
+        mutators.iter().for_each(|mutator| self.mark_thread(mutator));
+        parallel::finish(&mut self.marker, self.arena.addresses());
     }
 
-    fn mark_thread(&mut self, marker: &mut Marker<false>, mutator: &Mutator) {
+    fn forget_marks(&self) {
+        for page in self.arena.all(Set::Used).filter(|page| page.capacity() > 0) {
+            page.set_markable(true);
+            page.marks().replace(State::Marked, State::Unmarked);
+        }
+    }
+
+    /// Stacks the old objects that may have been written since the last collection.
+    fn revisit_old_objects(&mut self) {
+        for page in self.arena.all(Set::Mutable) {
+            if page.kind.get() != Kind::Large || page.marks().get(0) == State::Marked {
+                self.marker.stack.push(Work::old_objects(page));
+            }
+        }
+        self.remembered.iter().for_each(|&work| self.marker.stack.push(work));
+    }
+
+    fn mark_thread(&mut self, mutator: &Mutator) {
         let mut root = |word: usize, in_runs_too: bool| {
-            if let Some((page, position)) = marker.find(word)
+            if let Some((page, position)) = self.marker.find(word)
                 && (in_runs_too || page.kind.get() != Kind::Run)
             {
-                let work = marker.mark(page, position);
+                self.marker.mark(page, position);
                 if page.contents.get() == Contents::Frozen {
-                    self.remembered.push(work);
+                    self.remembered.push(Work::object(page, position));
                 }
             }
         };

@@ -4,12 +4,13 @@ use core::ops::Range;
 
 use super::arena::{Arena, Taken};
 use super::cycle::{Extent, Stats};
+use super::helpers;
 use super::list::List;
-use super::mark::Work;
+use super::mark::{Marker, Work};
 use super::mutator::Mutator;
 use super::page::{BINS, PAGE, Page};
 use super::policy::Policy;
-use crate::common::fatal;
+use crate::common::{MAY_FAIL, fatal};
 use crate::lock::Lock;
 
 pub static HEAP: Lock<Heap> = Lock::new(Heap {
@@ -22,7 +23,7 @@ pub static HEAP: Lock<Heap> = Lock::new(Heap {
     retired: List::new(),
     statics: List::new(),
     remembered: List::new(),
-    mark_stack: List::new(),
+    marker: Marker::new(),
 });
 
 pub struct Heap {
@@ -39,7 +40,7 @@ pub struct Heap {
     pub statics: List<(usize, usize)>,
     /// Frozen objects that a stack pointed at in the last collection.
     pub remembered: List<Work>,
-    pub mark_stack: List<Work>,
+    pub marker: Marker,
 }
 
 /// For each bin, a list of the pages that have room.
@@ -55,21 +56,26 @@ impl Heap {
         }
     }
 
-    /// Calls `attempt` for `bytes` of memory, once more after a full collection, and then gives up.
-    pub fn insist<T>(&mut self, bytes: usize, attempt: impl Fn(&mut Self) -> Option<T>) -> T {
-        if let Some(found) = attempt(self) {
-            return found;
-        }
-        if super::collections_enabled() {
-            self.collect(Extent::Major);
-        }
-        attempt(self).unwrap_or_else(|| match self.policy.max_heap {
-            Some(max) if !self.fits(bytes.div_ceil(PAGE)) => fatal::exit(format_args!(
-                "fatal runtime error: out of memory: the heap needs more than RGC_MAX_HEAP \
-                 ({max} bytes)"
-            )),
-            _ => fatal::out_of_memory(bytes),
+    /// Calls `attempt`, and once more after a full collection.
+    pub fn insist<T>(&mut self, attempt: impl Fn(&mut Self) -> Option<T>) -> Option<T> {
+        attempt(self).or_else(|| {
+            super::collections_enabled().then(|| self.collect(Extent::Major))?;
+            attempt(self)
         })
+    }
+
+    /// What an allocation with these buffer flags gives when `bytes` could not be had, if it returns.
+    #[cold]
+    pub fn refuse(&self, bytes: usize, flags: usize) -> *mut u8 {
+        match self.policy.max_heap {
+            Some(max) if flags & MAY_FAIL == 0 && !self.fits(bytes.div_ceil(PAGE)) => {
+                fatal::exit(format_args!(
+                    "fatal runtime error: out of memory: the heap needs more than RGC_MAX_HEAP \
+                     ({max} bytes)"
+                ))
+            }
+            _ => fatal::refuse(bytes, flags),
+        }
     }
 
     pub fn fits(&self, pages: usize) -> bool {
@@ -79,6 +85,39 @@ impl Heap {
 
     pub fn take_pages(&mut self, count: usize) -> Option<Taken> {
         self.fits(count).then(|| self.arena.take(count))?
+    }
+
+    /// If the heap is growing, has a helper take the page faults that lie beyond `page`.
+    fn prepare_beyond(&mut self, page: &Page) {
+        if self.policy.expects_growth(self.arena.used_bytes()) {
+            helpers::start();
+            if helpers::count() > 0
+                && let Some(forecast) = self.arena.claim_ahead(page)
+            {
+                helpers::prefault(forecast);
+            }
+        }
+    }
+
+    /// The first page of a bin, or else a new one, which `format` prepares.
+    pub fn page_with_room(&mut self, bin: usize, format: impl Fn(&Page)) -> Option<&'static Page> {
+        let page = self.insist(|heap| {
+            heap.bins.0[bin].or_else(|| {
+                let page = heap.take_pages(1)?.first;
+                format(page);
+                heap.bins.insert(page);
+                heap.prepare_beyond(page);
+                Some(page)
+            })
+        })?;
+        self.arena.add_young(page);
+        Some(page)
+    }
+
+    /// Changes how many objects of a run or slot page are taken.
+    pub fn set_occupied(&mut self, page: &Page, count: usize) {
+        let old = page.replace_occupied(count);
+        self.in_use = self.in_use + count * page.size.get() - old * page.size.get();
     }
 
     pub fn release_pages(&mut self, pages: Range<usize>) {
@@ -92,12 +131,9 @@ impl Heap {
 }
 
 impl Bins {
-    pub fn first(&self, bin: usize) -> Option<&'static Page> {
-        self.0[bin]
-    }
-
     pub fn insert(&mut self, page: &'static Page) {
         let next = self.0[usize::from(page.bin.get())].replace(page);
+        page.listed.set(true);
         page.previous.set(None);
         page.next.set(next);
         if let Some(next) = next {
@@ -105,7 +141,11 @@ impl Bins {
         }
     }
 
+    /// Does nothing if the page is not listed.
     pub fn remove(&mut self, page: &'static Page) {
+        if !page.listed.take() {
+            return;
+        }
         let (previous, next) = (page.previous.get(), page.next.get());
         match previous {
             Some(previous) => previous.next.set(next),
@@ -114,9 +154,5 @@ impl Bins {
         if let Some(next) = next {
             next.previous.set(previous);
         }
-    }
-
-    pub fn clear(&mut self) {
-        self.0.fill(None);
     }
 }

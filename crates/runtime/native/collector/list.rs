@@ -29,6 +29,30 @@ impl<T: Copy> List<T> {
         self.len += 1;
     }
 
+    /// Pushes each item that `judge` makes and accepts, with no branch on its verdict.
+    ///
+    /// # Safety
+    /// There are at most `most` sources.
+    #[inline(always)]
+    pub unsafe fn extend_where<S>(
+        &mut self,
+        most: usize,
+        sources: impl Iterator<Item = S>,
+        mut judge: impl FnMut(S) -> (T, bool),
+    ) {
+        while self.capacity - self.len < most {
+            (self.items, self.capacity) = Self::grown(self.items, self.capacity);
+        }
+        let (items, mut len) = (self.items, self.len);
+        for source in sources {
+            let (item, accepted) = judge(source);
+            // SAFETY: there is room for an item from every source.
+            unsafe { items.add(len).write(item) };
+            len += usize::from(accepted);
+        }
+        self.len = len;
+    }
+
     #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;

@@ -9,8 +9,9 @@
 //! time, which are the only ones that could still be written.
 //!
 //! Invariants:
-//! - Page headers, bitmaps and lists change only under the heap's lock, which the collector holds.
+//! - Page headers, marks and lists change only under the heap's lock, which the collector holds.
 //! - Outside that lock and [`Mutator::uninterrupted`], a thread may be stopped at any instruction.
+//! - Outside a collection, every object in use that is not marked lies in a young page.
 //! - Any word may be given to the marker: it follows only those that point into an allocated object.
 //! - Nothing is collected until something has been promoted or a collection is asked for.
 
@@ -19,8 +20,11 @@ mod bits;
 mod class;
 mod cycle;
 mod heap;
+mod helpers;
 mod list;
+mod mapping;
 mod mark;
+mod marks;
 mod mutator;
 mod page;
 mod parallel;
@@ -44,6 +48,7 @@ use page::Page;
 use slots::Request;
 
 pub use crate::pins::{riddle_pin, riddle_unpin};
+pub use rgc_init as start;
 pub use world::blocking;
 
 /// The buffer flag `RIDDLE_POINTERS`.
@@ -63,25 +68,27 @@ fn collections_enabled() -> bool {
     CLEARING_FLAGS.load(Relaxed) & POINTERS != 0
 }
 
-pub unsafe fn start(stack_bottom: *mut u8) {
-    Mutator::attach(stack_bottom as usize);
-}
-
 /// A thread that C started may hold pointers without having allocated yet.
 pub fn before_spawn() {
     Mutator::current();
 }
 
+/// # Safety
+/// `stack_bottom` is in the calling thread's stack, above every frame that may hold a pointer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rgc_init(stack_bottom: *mut u8) {
     Mutator::attach(stack_bottom as usize);
 }
 
+/// # Safety
+/// As for [`rgc_init`].
 #[unsafe(export_name = "rgc_thread_start")]
 pub unsafe extern "C" fn thread_start(stack_bottom: *mut u8) {
     Mutator::attach(stack_bottom as usize);
 }
 
+/// # Safety
+/// Nothing that only this thread's stack points at is used again.
 #[unsafe(export_name = "rgc_thread_end")]
 pub unsafe extern "C" fn thread_end() {
     Mutator::detach();
@@ -90,8 +97,8 @@ pub unsafe extern "C" fn thread_end() {
 #[inline(always)]
 fn buffer_request(size: usize, align: usize, flags: usize) -> Request {
     let contents = if flags & POINTERS == 0 { Contents::Plain } else { Contents::Pointers };
-    let zeroed = flags & CLEARING_FLAGS.load(Relaxed) != 0;
-    Request { size, align, contents, descriptor: core::ptr::null(), zeroed }
+    let zeroed = if flags & CLEARING_FLAGS.load(Relaxed) != 0 { ZEROED } else { 0 };
+    Request { size, align, contents, descriptor: core::ptr::null(), flags: flags | zeroed }
 }
 
 #[unsafe(no_mangle)]
@@ -123,6 +130,17 @@ pub unsafe extern "C" fn riddle_buffer_free(ptr: *mut u8, _size: usize, _align: 
     unsafe { slots::free(ptr) }
 }
 
+#[inline(always)]
+fn object_request(
+    size: usize,
+    align: usize,
+    contents: Contents,
+    descriptor: *const u32,
+) -> Request {
+    let flags = if contents == Contents::Plain { 0 } else { ZEROED };
+    Request { size: size.max(1), align, contents, descriptor, flags }
+}
+
 /// # Safety
 /// `descriptor` is null, or a descriptor that lasts as long as the object.
 #[unsafe(no_mangle)]
@@ -140,8 +158,7 @@ pub unsafe extern "C" fn rgc_alloc_object(
         Some(_) => Contents::Described,
         None => Contents::Pointers,
     };
-    let zeroed = contents != Contents::Plain;
-    slots::allocate(Request { size: size.max(1), align, contents, descriptor, zeroed })
+    slots::allocate(object_request(size, align, contents, descriptor))
 }
 
 /// # Safety
@@ -163,9 +180,7 @@ pub unsafe extern "C" fn rgc_realloc(ptr: *mut u8, size: usize) -> *mut u8 {
         }
         let page = Page::of(ptr as usize);
         let (old_size, descriptor) = page.object(ptr as usize);
-        let (align, contents) = (class::MIN_ALIGN, page.contents.get());
-        let zeroed = contents != Contents::Plain;
-        let request = Request { size: size.max(1), align, contents, descriptor, zeroed };
+        let request = object_request(size, class::MIN_ALIGN, page.contents.get(), descriptor);
         slots::reallocate(ptr, old_size, request)
     }
 }
@@ -183,7 +198,9 @@ pub unsafe extern "C" fn rgc_free(ptr: *mut u8) {
 #[unsafe(no_mangle)]
 pub extern "C" fn rgc_collect() {
     Mutator::current();
-    HEAP.lock().collect(Extent::Major);
+    let mut heap = HEAP.lock();
+    heap.policy.forget_peak();
+    heap.collect(Extent::Major);
 }
 
 #[unsafe(no_mangle)]

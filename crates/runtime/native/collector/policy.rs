@@ -4,12 +4,16 @@ use super::cycle::Extent;
 use crate::common::{fatal, sys};
 
 const MIB: usize = 1 << 20;
-/// The heap may grow by this, and by a little more than is live, before the next major collection.
+/// The heap may grow by this, and by a share of what is live, before the next major collection.
 const HEADROOM: usize = 16 * MIB;
 /// The least that is allocated between minor collections, where there is room.
 const NURSERY: usize = 16 * MIB;
 /// Free memory that is never worth giving back.
 const KEPT: usize = 16 * MIB;
+/// About how many bytes can be marked in the time that the system takes to supply a new one.
+const FAULT_COST: usize = 8;
+/// Old objects are first suspected of being dead after this many times their size was allocated.
+const FIRST_PATIENCE: usize = 8;
 
 pub struct Policy {
     configured: bool,
@@ -19,6 +23,16 @@ pub struct Policy {
     /// Collect when the bytes in use pass this.
     limit: usize,
     next: Extent,
+    /// The bytes in use at which a major collection is due.
+    target: usize,
+    /// The highest recent target. It fades, and memory goes back to the system as it does.
+    peak: usize,
+    /// What all major collections together have marked.
+    marked: usize,
+    /// What minor collections have freed since the last major one.
+    turnover: usize,
+    /// A major collection is also due when the turnover is this many times the old objects.
+    patience: usize,
     /// What the last major collection found alive.
     live: usize,
     /// What the last collection left.
@@ -34,7 +48,8 @@ pub struct Policy {
 #[derive(Default)]
 pub struct Survivors {
     pub bytes: usize,
-    /// Of these, what every minor collection has to scan again.
+    pub freed_bytes: usize,
+    /// The part of `bytes` that every minor collection has to scan again.
     pub mutable_bytes: usize,
     /// The stacks and static data, which every collection scans.
     pub root_bytes: usize,
@@ -48,6 +63,11 @@ impl Policy {
             debug_stats: false,
             max_heap: None,
             limit: 0,
+            target: 0,
+            peak: 0,
+            marked: 0,
+            turnover: 0,
+            patience: FIRST_PATIENCE,
             next: Extent::Minor,
             live: 0,
             survived: 0,
@@ -92,33 +112,73 @@ impl Policy {
 
     pub fn collected(&mut self, extent: Extent, survivors: &Survivors) {
         match extent {
-            Extent::Major => {
-                (self.live, self.minor_yield) = (survivors.bytes, self.minor_yield / 16 * 15)
+            Extent::Major => self.note_major(survivors.bytes),
+            Extent::Minor => {
+                self.minor_yield = survivors.bytes.saturating_sub(self.survived);
+                self.turnover += survivors.freed_bytes;
             }
-            Extent::Minor => self.minor_yield = survivors.bytes.saturating_sub(self.survived),
         }
         self.survived = survivors.bytes;
         let ceiling = self.max_heap.map_or(usize::MAX, |max| max / 8 * 7);
-        let growth =
-            HEADROOM + self.live + (self.live / 2).min(2 * HEADROOM) + survivors.root_bytes;
-        let target = (self.live + growth).min(ceiling);
-        let (headroom, room) =
-            (target.saturating_sub(self.live), target.saturating_sub(self.survived));
-        // A minor collection walks the page headers, the roots and the mutable objects each time.
-        let rescanned = survivors.root_bytes + survivors.mutable_bytes;
-        let nursery = NURSERY.max(self.survived / 16).max(4 * rescanned);
-        let minor_cost = survivors.mutable_bytes + self.minor_yield;
-        let minor = room >= nursery.min(headroom / 2) && minor_cost <= self.survived / 4 * 3 + MIB;
+        self.target = (self.live + self.headroom() + survivors.root_bytes).min(ceiling);
+        self.peak = self.target.max(self.peak / 8 * 7);
+        self.plan(survivors);
+    }
+
+    fn note_major(&mut self, live: usize) {
+        if live < self.survived / 2 {
+            self.patience = FIRST_PATIENCE;
+        } else if self.suspects_old_objects() {
+            self.patience *= 2;
+        }
+        (self.live, self.turnover) = (live, 0);
+        self.marked += live;
+        self.minor_yield = self.minor_yield / 16 * 15;
+    }
+
+    /// Room makes major collections rarer, but new memory has to be faulted in. So the heap buys as
+    /// much as the marking so far would have paid for, within bounds.
+    fn headroom(&self) -> usize {
+        let most = self.live + (self.live / 4).min(HEADROOM);
+        HEADROOM + (self.marked / FAULT_COST).clamp(self.live / 3, most)
+    }
+
+    /// Without this, a large structure that died would stay for as long as nothing else grew old.
+    fn suspects_old_objects(&self) -> bool {
+        self.survived > KEPT && self.turnover / self.patience > self.survived
+    }
+
+    /// Chooses the next collection, and when it comes.
+    fn plan(&mut self, survivors: &Survivors) {
+        let headroom = self.target.saturating_sub(self.live);
+        let room = self.target.saturating_sub(self.survived);
+        let nursery = NURSERY.max(4 * (survivors.root_bytes + survivors.mutable_bytes));
+        // Scanning objects in the order of their addresses costs less than tracing them.
+        let minor_cost = survivors.mutable_bytes / 2 + self.minor_yield;
+        let minor = room >= nursery.min(headroom / 2)
+            && minor_cost <= self.survived / 4 * 3 + MIB
+            && !self.suspects_old_objects();
         self.next = if minor { Extent::Minor } else { Extent::Major };
         // Near the ceiling there must still be some progress between collections.
         let least = (self.live / 16).max(MIB / 16);
-        self.limit = self.survived + if minor { room.min(nursery) } else { room }.max(least);
+        let soon = minor || self.suspects_old_objects();
+        self.limit = self.survived + if soon { room.min(nursery) } else { room }.max(least);
+    }
+
+    /// Whether the heap, which has `used` bytes of pages in use, is likely to take a few MiB more.
+    pub fn expects_growth(&self, used: usize) -> bool {
+        super::collections_enabled() && used > 2 * MIB && used + 4 * MIB < self.target
+    }
+
+    /// Lets the next collection give back all that its own target does not need.
+    pub fn forget_peak(&mut self) {
+        self.peak = 0;
     }
 
     /// How much free memory to keep resident while `used` bytes of pages are in use.
     pub fn worth_keeping(&self, used: usize) -> usize {
-        let before_collecting = if super::collections_enabled() { self.limit } else { 0 };
-        before_collecting.saturating_sub(used).max(KEPT + used / 4)
+        let expected = if super::collections_enabled() { self.peak } else { 0 };
+        expected.saturating_sub(used).max(KEPT + used / 4)
     }
 }
 

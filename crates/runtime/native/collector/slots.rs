@@ -10,10 +10,13 @@ use core::sync::atomic::{Ordering::SeqCst, compiler_fence};
 use super::bits;
 use super::class::{Class, Contents, MIN_ALIGN};
 use super::heap::{HEAP, Heap};
+use super::mark::prefetch;
+use super::marks::{CHUNK, State};
 use super::mutator::Mutator;
 use super::page::{Kind, PAGE, Page};
 use super::shape::Shape;
 use super::sweep::poison;
+use crate::common::ZEROED;
 
 mod large;
 
@@ -26,7 +29,15 @@ pub struct Request {
     pub align: usize,
     pub contents: Contents,
     pub descriptor: *const u32,
-    pub zeroed: bool,
+    /// As for a buffer, of which `ZEROED` and `MAY_FAIL` count.
+    pub flags: usize,
+}
+
+impl Request {
+    #[inline(always)]
+    fn zeroed(&self) -> bool {
+        self.flags & ZEROED != 0
+    }
 }
 
 pub struct Caches {
@@ -42,33 +53,34 @@ struct Level {
 
 #[inline(always)]
 pub fn allocate(request: Request) -> *mut u8 {
-    let Request { size, align, contents, descriptor, zeroed } = request;
+    let Request { size, align, contents, descriptor, flags } = request;
     let Some(class) = Class::of(size, align, contents) else {
-        return large::allocate(size, align, contents, descriptor, zeroed);
+        return large::allocate(size, align, contents, descriptor, flags);
     };
-    let cached = Mutator::attached().and_then(|mutator| mutator.caches.pop(class));
-    let slot = cached.unwrap_or_else(|| refill(class)) as *mut u8;
-    if !zeroed {
-        return slot;
-    }
+    let Some(slot) = Mutator::attached().and_then(|mutator| mutator.caches.pop(class)) else {
+        return refill(class, descriptor, flags);
+    };
     // SAFETY: the slot is this caller's now.
-    unsafe { prepare(slot, descriptor) }
+    if request.zeroed() { unsafe { prepare(slot, descriptor) } } else { slot as *mut u8 }
 }
 
 /// Zeroes a slot, and gives it its descriptor.
+///
+/// # Safety
+/// The caller owns the slot.
 #[inline(never)]
-unsafe fn prepare(slot: *mut u8, descriptor: *const u32) -> *mut u8 {
-    // SAFETY: the caller owns the slot. The trailer changes in one store, from one valid value to
+unsafe fn prepare(slot: usize, descriptor: *const u32) -> *mut u8 {
+    // SAFETY: the caller's promise. The trailer changes in one store, from one valid value to
     // another, since a collection may read it at any time.
     unsafe {
-        let page = Page::of(slot as usize);
+        let (page, slot) = (Page::of(slot), slot as *mut u8);
         let usable = page.size.get() - page.contents.get().trailer();
         if usable < page.size.get() {
             slot.add(usable).cast::<*const u32>().write_volatile(descriptor);
         }
         slot.write_bytes(0, usable);
+        slot
     }
-    slot
 }
 
 /// # Safety
@@ -100,19 +112,24 @@ pub unsafe fn reallocate(ptr: *mut u8, old_size: usize, request: Request) -> *mu
         if !in_place {
             return move_to(allocate(request), ptr, old_size.min(request.size));
         }
-        if request.zeroed && request.size > old_size {
+        if request.zeroed() && request.size > old_size {
             ptr.add(old_size).write_bytes(0, request.size - old_size);
         }
         ptr
     }
 }
 
-/// Copies `len` bytes from `old` to `new`, frees `old`, and gives `new`.
+/// Copies `len` bytes from `old` to `new`, frees `old`, and gives `new`, unless that is null.
+///
+/// # Safety
+/// The caller owns both blocks, and each has `len` bytes.
 unsafe fn move_to(new: *mut u8, old: *mut u8, len: usize) -> *mut u8 {
-    // SAFETY: the caller owns both blocks, and each has `len` bytes.
-    unsafe {
-        new.copy_from_nonoverlapping(old, len);
-        free(old);
+    if !new.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe {
+            new.copy_from_nonoverlapping(old, len);
+            free(old);
+        }
     }
     new
 }
@@ -122,44 +139,46 @@ fn class_of(page: &Page) -> Class {
     Class(usize::from(page.bin.get()) - Shape::COUNT)
 }
 
+/// Fills an empty cache, and allocates from it.
 #[inline(never)]
-fn refill(class: Class) -> usize {
+fn refill(class: Class, descriptor: *const u32, flags: usize) -> *mut u8 {
     let caches = &Mutator::current().caches;
-    let heap = &mut *HEAP.lock();
-    let wanted = (caches.open(heap, class) / 2).max(1);
+    let mut heap = HEAP.lock();
+    let wanted = (caches.open(&heap, class) / 2).max(1);
     heap.collect_if_due(wanted * class.size());
-    let bin = Shape::COUNT + class.0;
-    let page = heap.insist(class.size(), |heap| {
-        heap.bins.first(bin).or_else(|| {
-            let page = heap.take_pages(1)?.first;
-            page.format(Kind::Slots, bin, class.size(), class.contents());
-            heap.bins.insert(page);
-            Some(page)
-        })
-    });
+    let Some(page) = heap.page_with_room(Shape::COUNT + class.0, |page| page.format_slots(class))
+    else {
+        return heap.refuse(class.size(), flags);
+    };
     let count = wanted.min(page.vacant());
     take_slots(page, &caches.slots[class.0][..count]);
+    heap.set_occupied(page, page.occupied() + count);
     if page.vacant() == 0 {
         heap.bins.remove(page);
     }
-    heap.in_use += count * class.size();
     caches.levels[class.0].len.set(count as u32 - 1);
-    core::hint::black_box(caches.slots[class.0][count - 1].get())
+    // Once the lock is released, only this address keeps the slot alive.
+    let slot = core::hint::black_box(caches.slots[class.0][count - 1].get());
+    drop(heap);
+    // SAFETY: the slot is this caller's now.
+    if flags & ZEROED != 0 { unsafe { prepare(slot, descriptor) } } else { slot as *mut u8 }
 }
 
 /// Fills `out` with free slots of the page, the lowest last.
 fn take_slots(page: &Page, out: &[Cell<usize>]) {
-    let (used, start, size) = (&page.bitmaps().used, page.start(), page.size.get());
-    let (mut missing, mut word) = (out.len(), 0);
-    while missing > 0 {
-        let mut taken = used.word(word);
-        for bit in bits::ones(!taken).take(missing) {
-            taken |= 1 << bit;
+    let (marks, start, size) = (page.marks(), page.start(), page.size.get());
+    let mut missing = out.len();
+    for chunk in 0..marks.chunks() {
+        for bit in bits::ones(marks.find(State::Vacant, chunk)).take(missing) {
+            let position = chunk * CHUNK + bit;
+            marks.set(position, State::Unmarked);
             missing -= 1;
-            out[missing].set(start + (word * 64 + bit) * size);
+            out[missing].set(start + position * size);
+            prefetch(start + position * size);
         }
-        used.set_word(word, taken);
-        word += 1;
+        if missing == 0 {
+            break;
+        }
     }
     if page.contents.get().trailer() != 0 {
         for slot in out {
@@ -167,8 +186,6 @@ fn take_slots(page: &Page, out: &[Cell<usize>]) {
             unsafe { ((slot.get() + size) as *mut usize).sub(1).write(0) };
         }
     }
-    page.occupied.update(|occupied| occupied + out.len() as u16);
-    page.young.set(true);
 }
 
 /// Frees a slot for which the cache has no room.
@@ -189,17 +206,12 @@ fn return_slots(heap: &mut Heap, slots: &[Cell<usize>]) {
     for batch in slots.chunk_by(|a, b| a.get() / PAGE == b.get() / PAGE) {
         // SAFETY: a slot is in the heap.
         let page = unsafe { Page::of(batch[0].get()) };
-        let bitmaps = page.bitmaps();
-        for position in batch.iter().map(|slot| page.position(slot.get())) {
-            bitmaps.used.clear(position);
-            bitmaps.marks.clear(position);
-        }
+        batch.iter().for_each(|slot| page.marks().set(page.position(slot.get()), State::Vacant));
         if page.vacant() == 0 {
             heap.bins.insert(page);
         }
-        page.occupied.update(|occupied| occupied - batch.len() as u16);
-        heap.in_use = heap.in_use.saturating_sub(batch.len() * page.size.get());
-        if page.occupied.get() == 0 {
+        heap.set_occupied(page, page.occupied() - batch.len());
+        if page.occupied() == 0 {
             heap.bins.remove(page);
             heap.release_pages(page.index()..page.index() + 1);
         }

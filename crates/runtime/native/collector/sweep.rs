@@ -1,15 +1,16 @@
 //! Sorts pages into free, partly free and full, once marking is over.
 //!
-//! This reads bitmaps and never objects. Allocation finds the free stretches of a page later.
+//! This reads marks and never objects. Allocation finds the free stretches of a page later. After
+//! a minor collection only young pages can have changed, so the others cost nothing.
 
 use core::ops::Range;
 
-use super::class::Contents;
+use super::arena::Set;
 use super::cycle::Extent;
 use super::heap::Heap;
+use super::marks::State;
 use super::mutator::Mutator;
-use super::page::{Kind, PAGE, Page};
-use super::policy::Survivors;
+use super::page::{Kind, Page};
 
 /// Repeated, this is neither a valid address nor a small number.
 const POISON: u8 = 0xdb;
@@ -22,68 +23,66 @@ pub unsafe fn poison(memory: Range<usize>) {
 }
 
 impl Heap {
-    pub fn sweep(&mut self, extent: Extent, mutators: &[&Mutator]) -> Survivors {
+    pub fn sweep(&mut self, extent: Extent, mutators: &[&Mutator]) {
         // Cached slots stay in use, but must not count as old when they are handed out.
         for mutator in mutators {
             mutator.runs.abandon();
-            mutator.caches.for_each(|page, at| _ = page.bitmaps().marks.claim::<false>(at));
+            mutator.caches.for_each(|page, position| page.marks().set(position, State::Marked));
         }
-        self.bins.clear();
-        let mut survivors = Survivors::default();
+        let set = if extent == Extent::Major { Set::Used } else { Set::Young };
         // From the top, so that each bin lists its lowest page first.
-        for page in self.arena.pages().iter().rev() {
-            let bytes = match page.kind.get() {
-                Kind::Free | Kind::Tail => continue,
-                Kind::Large => self.sweep_large(page),
-                Kind::Run | Kind::Slots => self.sweep_small(page, extent),
-            };
-            survivors.bytes += bytes;
-            if matches!(page.contents.get(), Contents::Pointers | Contents::Described) {
-                survivors.mutable_bytes += bytes;
+        for group in self.arena.groups().rev() {
+            for page in self.arena.members(set, group) {
+                page.set_markable(false);
+                match page.kind.get() {
+                    Kind::Free | Kind::Tail => {}
+                    Kind::Large => self.sweep_large(page),
+                    Kind::Run | Kind::Slots => self.sweep_small(page),
+                }
             }
         }
+        self.arena.clear_young();
         for mutator in mutators {
             mutator.caches.for_each(|page, position| {
-                page.bitmaps().marks.clear(position);
-                page.young.set(true);
+                page.marks().set(position, State::Unmarked);
+                self.arena.add_young(page);
             });
         }
-        survivors
     }
 
-    /// Gives the bytes that survive.
-    fn sweep_large(&mut self, page: &Page) -> usize {
-        if page.bitmaps().marks.get(0) {
-            return page.span() * PAGE;
+    fn sweep_large(&mut self, page: &Page) {
+        if page.marks().get(0) == State::Marked {
+            return;
         }
         if self.policy.stress {
             // SAFETY: nothing reaches the object.
             unsafe { poison(page.start()..page.address(1)) };
         }
+        self.in_use -= page.occupied_bytes();
         self.arena.release(page.index()..page.index() + page.span());
-        0
     }
 
-    /// Gives the bytes that survive.
-    fn sweep_small(&mut self, page: &'static Page, extent: Extent) -> usize {
-        let (bitmaps, slots) = (page.bitmaps(), page.kind.get() == Kind::Slots);
-        if page.young.take() || extent == Extent::Major {
-            page.occupied.set(bitmaps.marks.count() as u16);
-            if slots {
-                bitmaps.used.copy_from(&bitmaps.marks);
-            }
-            for gap in bitmaps.marks.gaps(page.positions()).take_while(|_| self.policy.stress) {
-                // SAFETY: nothing reaches these objects.
-                unsafe { poison(page.address(gap.start)..page.address(gap.end)) };
-            }
+    fn sweep_small(&mut self, page: &'static Page) {
+        let marks = page.marks();
+        if self.policy.stress {
+            // SAFETY: nothing reaches these objects.
+            let kill = |at| unsafe { poison(page.address(at)..page.address(at + 1)) };
+            marks.for_each(State::Unmarked, kill);
         }
-        // The few gaps of a nearly full run page would cost more to find than they are worth.
-        let least_room = if slots { 1 } else { page.positions().len() / 8 };
-        if page.occupied.get() == 0 {
-            self.arena.release(page.index()..page.index() + 1);
-        } else if page.vacant() >= least_room {
+        self.bins.remove(page);
+        self.set_occupied(page, marks.count(State::Marked));
+        if page.occupied() == 0 {
+            return self.arena.release(page.index()..page.index() + 1);
+        }
+        let least_room = if page.kind.get() == Kind::Slots {
+            marks.replace(State::Unmarked, State::Vacant);
+            1
+        } else {
+            // The few gaps of a nearly full run page would cost more to find than they are worth.
+            page.capacity() / 8
+        };
+        if page.vacant() >= least_room {
             self.bins.insert(page);
         }
-        usize::from(page.occupied.get()) * page.size.get()
     }
 }

@@ -83,6 +83,12 @@ pub fn out_of_memory(size: usize) -> ! {
     exit(format_args!("fatal runtime error: out of memory: cannot allocate {size} bytes"))
 }
 
+/// What an allocation with these buffer flags gives when there is no memory, if it returns at all.
+#[cold]
+pub fn refuse(size: usize, flags: usize) -> *mut u8 {
+    if flags & super::MAY_FAIL == 0 { out_of_memory(size) } else { core::ptr::null_mut() }
+}
+
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     report(format_args!("fatal runtime error: the runtime's own data is damaged"));

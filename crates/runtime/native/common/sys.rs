@@ -19,6 +19,7 @@ pub const SA_RESETHAND: c_int = c_int::MIN;
 pub const SS_DISABLE: c_int = 2;
 pub const MADV_DONTNEED: c_int = 4;
 pub const MADV_HUGEPAGE: c_int = 14;
+pub const MADV_POPULATE_WRITE: c_int = 23;
 pub const MREMAP_MAYMOVE: c_int = 1;
 pub const MAP_FAILED: usize = usize::MAX;
 pub const PT_LOAD: u32 = 1;

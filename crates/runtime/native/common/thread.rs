@@ -77,6 +77,9 @@ extern "C" fn run(record: *mut c_void) -> *mut c_void {
 }
 
 /// A frame of its own, so that `argument` is below `stack_bottom` once it is unpinned.
+///
+/// # Safety
+/// `stack_bottom` is in the caller's frame, and `body(argument)` may be called on this thread.
 #[inline(never)]
 unsafe fn enter(stack_bottom: *mut u8, body: unsafe extern "C" fn(*mut u8), argument: *mut u8) {
     // SAFETY: these calls bracket all Riddle code on this thread.

@@ -7,6 +7,7 @@ use super::super::heap::{HEAP, Heap};
 use super::super::page::{Kind, PAGE, Page};
 use super::super::{Mutator, sweep};
 use super::Request;
+use crate::common::ZEROED;
 
 #[inline(never)]
 pub fn allocate(
@@ -14,7 +15,7 @@ pub fn allocate(
     align: usize,
     mut contents: Contents,
     descriptor: *const u32,
-    zeroed: bool,
+    flags: usize,
 ) -> *mut u8 {
     Mutator::current();
     let size = size.saturating_add(align.saturating_sub(PAGE)).max(1);
@@ -24,16 +25,18 @@ pub fn allocate(
     }
     let mut heap = HEAP.lock();
     heap.collect_if_due(size);
-    let taken = heap.insist(size, |heap| heap.take_pages(size.div_ceil(PAGE)));
+    let Some(taken) = heap.insist(|heap| heap.take_pages(size.div_ceil(PAGE))) else {
+        return heap.refuse(size, flags);
+    };
     let page = taken.first;
-    page.format(Kind::Large, 0, size, contents);
-    page.descriptor.set(if contents.trailer() == 0 { core::ptr::null() } else { descriptor });
+    page.format_large(size, contents, descriptor);
+    heap.arena.add_young(page);
     link_tails(&mut heap, page, 1..page.span());
     heap.in_use += PAGE;
     // Once the lock is released, only this address keeps the object alive.
     let start = core::hint::black_box(page.start());
     drop(heap);
-    if zeroed {
+    if flags & ZEROED != 0 {
         // SAFETY: the object is this caller's now.
         unsafe { (start as *mut u8).write_bytes(0, taken.dirty_bytes.min(size)) };
     }
@@ -56,7 +59,7 @@ fn release(heap: &mut Heap, first: &Page, distances: Range<usize>) {
         // SAFETY: the owner gave up these pages.
         unsafe { sweep::poison(start + distances.start * PAGE..start + distances.end * PAGE) };
     }
-    heap.in_use = heap.in_use.saturating_sub(distances.len() * PAGE);
+    heap.in_use -= distances.len() * PAGE;
     heap.release_pages(first.index() + distances.start..first.index() + distances.end);
 }
 
@@ -73,17 +76,17 @@ pub fn free(first: &Page) {
 /// As for [`super::reallocate`].
 #[inline(never)]
 pub unsafe fn reallocate(ptr: *mut u8, old_size: usize, request: &Request) -> *mut u8 {
-    let &Request { size, align, contents, descriptor, zeroed } = request;
+    let &Request { size, align, contents, descriptor, flags } = request;
     // SAFETY: the caller gives up the old block, and each access is within both sizes.
     unsafe {
         let page = Page::of(ptr as usize);
         let suits = page.kind.get() == Kind::Large && page.contents.get() == contents;
         let Some(dirty_bytes) = (suits && align <= PAGE).then(|| resize(page, size)).flatten()
         else {
-            let moved = allocate(size, align, contents, descriptor, zeroed);
+            let moved = allocate(size, align, contents, descriptor, flags);
             return super::move_to(moved, ptr, old_size.min(size));
         };
-        if zeroed && size > old_size {
+        if request.zeroed() && size > old_size {
             ptr.add(old_size).write_bytes(0, dirty_bytes.min(size) - old_size);
         }
         ptr
