@@ -152,7 +152,9 @@ impl Policy {
     fn plan(&mut self, survivors: &Survivors) {
         let headroom = self.target.saturating_sub(self.live);
         let room = self.target.saturating_sub(self.survived);
-        let nursery = NURSERY.max(4 * (survivors.root_bytes + survivors.mutable_bytes));
+        let rescanned = survivors.root_bytes + survivors.mutable_bytes;
+        // In a large heap objects take longer to die, and the wait is cheap beside the rest.
+        let nursery = (NURSERY + self.survived / 64).max(4 * rescanned);
         // Scanning objects in the order of their addresses costs less than tracing them.
         let minor_cost = survivors.mutable_bytes / 2 + self.minor_yield;
         let minor = room >= nursery.min(headroom / 2)
