@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use riddle_base::graph::Buckets;
 
-use crate::{Block, Function};
+use crate::{Block, Edge, Function, Value};
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -13,6 +13,16 @@ pub(crate) struct Incoming {
     pub from: Block,
     /// Its index among the edges of `from`'s terminator.
     pub edge: u32,
+}
+
+impl Incoming {
+    pub fn args(self, function: &Function) -> &[Value] {
+        &function.blocks[self.from].terminator.edges()[self.edge as usize].args
+    }
+
+    pub fn edge_mut(self, function: &mut Function) -> &mut Edge {
+        &mut function.blocks[self.from].terminator.edges_mut()[self.edge as usize]
+    }
 }
 
 pub(crate) struct Cfg {

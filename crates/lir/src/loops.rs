@@ -98,10 +98,7 @@ impl<'a> Loops<'a> {
         let index = self.function.blocks[header].params.iter().position(|&it| it == param)?;
         let incoming = self.cfg.incoming(header);
         let (entries, back) = incoming.split_at(incoming.len() - self.latches(header).count());
-        let arg = |incoming: &Incoming| {
-            self.function.blocks[incoming.from].terminator.edges()[incoming.edge as usize].args
-                [index]
-        };
+        let arg = |incoming: &Incoming| incoming.args(self.function)[index];
         let next = arg(back.first()?);
         let is_regular = back.iter().all(|incoming| arg(incoming) == next);
         is_regular.then(|| Variable { param, firsts: entries.iter().map(arg).collect(), next })

@@ -389,6 +389,9 @@ impl Builder {
         }
         match (self.ty(a), self.constant(a)?, self.upper_bound(b)) {
             (ty, 1, 0) if ty.is_int() => Some(Op::Cast(CastOp::ZeroExtend, condition).into()),
+            (Type::I8, 0, _) if self.constant(b) == Some(1) => {
+                Some(Op::Binary(BinaryOp::Xor, condition, b).into())
+            }
             (Type::I8, 1, 1) => Some(Op::Binary(BinaryOp::Or, condition, b).into()),
             _ => None,
         }

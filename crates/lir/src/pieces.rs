@@ -18,13 +18,18 @@ impl Piece {
 
     /// Covers `bytes` with aligned integers.
     pub fn cover(bytes: Range<u32>) -> impl Iterator<Item = Piece> {
+        Self::cover_with(bytes, 8)
+    }
+
+    /// Covers `bytes` with aligned integers of at most `widest` bytes.
+    pub(crate) fn cover_with(bytes: Range<u32>, widest: u32) -> impl Iterator<Item = Piece> {
         let at = move |offset: u32| {
             let width = 1
                 << bytes
                     .end
                     .checked_sub(offset)?
                     .checked_ilog2()?
-                    .min((offset | 8).trailing_zeros());
+                    .min((offset | widest).trailing_zeros());
             Some(Piece { offset, ty: Type::int(width) })
         };
         std::iter::successors(at(bytes.start), move |piece| at(piece.end()))

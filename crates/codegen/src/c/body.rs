@@ -208,6 +208,14 @@ impl Body<'_> {
         let address = match call.callee {
             Callee::Indirect(callee) => self.expressions.operand(callee).to_string(),
             Callee::Direct(symbol) if symbol == heap::ALLOC_SMALL => return "allocate".to_owned(),
+            // By this name the compiler knows that it only reads, and expands a short comparison.
+            Callee::Direct(symbol)
+                if symbol == "memcmp"
+                    && results == [Type::I32]
+                    && params.clone().eq([Type::Ptr, Type::Ptr, Type::I64]) =>
+            {
+                return "__builtin_memcmp".to_owned();
+            }
             Callee::Direct(symbol) => {
                 let agrees = self.names.signature(symbol).is_some_and(|declared| {
                     declared.params.iter().map(|param| param.ty).eq(params.clone())

@@ -107,10 +107,14 @@ fn simplify_terminator(builder: &mut Builder, block: Block) -> bool {
                 edges[cases.iter().position(|&case| case == bits).unwrap_or(cases.len())].clone()
             };
             let [below, equal, above] = [builder.ty(*value).mask(), 0, 1].map(edge);
-            builder.pos = builder.blocks[block].pos;
-            builder.block = builder.new_block();
-            builder.terminate(Terminator::Branch(greater, [above, equal]));
-            Terminator::Branch(less, [below, builder.block.into()])
+            if below == equal {
+                Terminator::Branch(greater, [above, equal])
+            } else {
+                builder.pos = builder.blocks[block].pos;
+                builder.block = builder.new_block();
+                builder.terminate(Terminator::Branch(greater, [above, equal]));
+                Terminator::Branch(less, [below, builder.block.into()])
+            }
         }
         &Terminator::Branch(condition, _) => return fold_panic(builder, block, condition),
         Terminator::Switch { value, cases, edges }

@@ -41,8 +41,7 @@ pub(super) fn run(builder: &mut Builder) -> bool {
         }
         .emit();
         for incoming in cfg.incoming(plan.blocks[0]) {
-            builder.blocks[incoming.from].terminator.edges_mut()[incoming.edge as usize].block =
-                start;
+            incoming.edge_mut(builder).block = start;
         }
     }
     !plans.is_empty()

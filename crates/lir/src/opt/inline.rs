@@ -9,7 +9,8 @@ use riddle_base::Symbol;
 use super::{Consumer, Context, Optimized, copy};
 use crate::cfg::reverse_postorder;
 use crate::{
-    Block, Builder, Call, Callee, Function, FunctionFlags, Op, Signature, Terminator, Type, Value,
+    Block, Builder, Call, Callee, Function, FunctionFlags, Op, ParamFacts, Signature, Terminator,
+    Type, Value,
 };
 
 /// What the code of a call costs, besides one for each argument.
@@ -33,6 +34,8 @@ const MAX_FRAME_BYTES: u64 = 512;
 pub(super) struct Summary {
     cost: u32,
     has_loop: bool,
+    /// Whether it may write to memory.
+    writes: bool,
     /// Whether it calls itself, or has a large frame.
     unfit: bool,
 }
@@ -41,12 +44,15 @@ impl Summary {
     /// `function` is compact.
     pub fn of(function: &Function) -> Self {
         let frame: u64 = function.slots.values().map(|slot| u64::from(slot.size)).sum();
-        let mut summary = Self { cost: 0, has_loop: false, unfit: frame > MAX_FRAME_BYTES };
+        let mut summary =
+            Self { cost: 0, has_loop: false, writes: false, unfit: frame > MAX_FRAME_BYTES };
         for (block, data) in &function.blocks {
             for &inst in &data.insts {
                 let op = function.op(inst);
                 summary.unfit |=
                     matches!(op, Op::Call(call) if call.callee == Callee::Direct(function.symbol));
+                summary.writes |= !op.is_pure()
+                    && !matches!(op, Op::Load { .. } | Op::PanicIf(..) | Op::Assume(_));
                 summary.cost += cost(op);
             }
             let edges = data.terminator.edges();
@@ -190,6 +196,14 @@ fn choose<'a>(
     (summary.cost <= limit && types_match()).then_some(&callee.function)
 }
 
+/// Whether inlining would forget that a parameter has no alias, which matters to a loop that writes.
+fn hides_facts(caller: &Builder, call: &Call, callee: &Function) -> bool {
+    call.args.iter().zip(&callee.signature.params).any(|(&arg, param)| {
+        param.facts.contains(ParamFacts::NO_ALIAS)
+            && !matches!(caller.op(caller.resolve(arg)), Op::Alloca(..))
+    })
+}
+
 /// How much the caller may grow by.
 fn allowance(
     caller: &Builder,
@@ -202,9 +216,11 @@ fn allowance(
     if flags.contains(FunctionFlags::INLINE_ALWAYS) {
         return u32::MAX;
     }
-    // Inlining forgets which parameters do not alias, and loops are where that matters.
     if flags.contains(FunctionFlags::NO_RETURN)
-        || summary.has_loop && consumer == Consumer::Optimizing
+        || summary.has_loop
+            && summary.writes
+            && consumer == Consumer::Optimizing
+            && hides_facts(caller, call, callee)
     {
         return 0;
     }

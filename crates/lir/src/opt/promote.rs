@@ -158,13 +158,15 @@ impl Survey<'_> {
                 moved.chain(self.slots[to].pieces.iter().copied()).collect();
             self.slots[to].pieces = Piece::partition(&mut parts);
         }
-        for usage in self.slots.values_mut().filter(|usage| !usage.escapes) {
+        for (slot, usage) in self.slots.iter_mut().filter(|(_, usage)| !usage.escapes) {
             let Some(copied) = usage.copied.clone() else { continue };
+            // A word would join two fields, which a caller would then have to shift apart.
+            let widest = if self.function.slots[slot].align == 4 { 4 } else { 8 };
             let starts =
                 [copied.start].into_iter().chain(usage.pieces.iter().map(|piece| piece.end()));
             let ends = usage.pieces.iter().map(|piece| piece.offset).chain([copied.end]);
             let gaps = starts.zip(ends).flat_map(|(start, end)| {
-                Piece::cover(start.max(copied.start)..end.min(copied.end))
+                Piece::cover_with(start.max(copied.start)..end.min(copied.end), widest)
             });
             let gaps: Vec<Piece> = gaps.take(MAX_COPIED_PIECES + 1).collect();
             usage.pieces.extend(gaps);

@@ -87,8 +87,7 @@ impl Simplifier<'_> {
             let mut back_edges =
                 incoming.take_while(|edge| self.cfg.rank(edge.from) >= self.cfg.rank(block));
             let unchanged = back_edges.all(|back| {
-                let edge = &self.builder.blocks[back.from].terminator.edges()[back.edge as usize];
-                [param, arg].contains(&self.builder.resolve(edge.args[index]))
+                [param, arg].contains(&self.builder.resolve(back.args(self.builder)[index]))
             });
             if unchanged {
                 self.builder.replace(param, arg);

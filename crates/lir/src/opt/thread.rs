@@ -50,7 +50,7 @@ pub(super) fn run(builder: &mut Builder) -> bool {
 
 /// The index of the edge by which `block` is left when it is entered by `incoming`.
 fn decide(builder: &mut Builder, cfg: &Cfg, incoming: Incoming, block: Block) -> Option<usize> {
-    let args = &builder.blocks[incoming.from].terminator.edges()[incoming.edge as usize].args;
+    let args = incoming.args(builder);
     let mut known: Renaming =
         builder.blocks[block].params.iter().copied().zip(args.iter().copied()).collect();
     for index in 0..builder.blocks[block].insts.len() {
@@ -99,7 +99,6 @@ fn redirect(builder: &mut Builder, incoming: Incoming, original: Block, taken: u
     let copy = Duplicate::new(builder, original);
     let terminator = &mut builder.blocks[copy.block].terminator;
     *terminator = Terminator::Jump(terminator.edges()[taken].clone());
-    let edges = builder.blocks[incoming.from].terminator.edges_mut();
-    edges[incoming.edge as usize].block = copy.block;
+    incoming.edge_mut(builder).block = copy.block;
     copy
 }

@@ -31,11 +31,11 @@ pub(super) fn run(builder: &mut Builder) -> bool {
         if taken.contains(&blocks[0]) || taken.contains(&entry.from) {
             continue;
         }
-        let edge = builder.blocks[entry.from].terminator.edges()[entry.edge as usize].clone();
+        let edge = entry.edge_mut(builder).clone();
         let Some(iterations) = Trial::count(builder, &cfg, &blocks, &edge) else { continue };
         let start = (0..iterations)
             .fold(blocks[0], |next, _| copy_iteration(builder, &blocks, next, &mut duplicates));
-        builder.blocks[entry.from].terminator.edges_mut()[entry.edge as usize].block = start;
+        entry.edge_mut(builder).block = start;
         taken.extend(blocks);
     }
     if !duplicates.is_empty() {
