@@ -22,6 +22,7 @@ mod peephole;
 mod pieces;
 mod print;
 mod program;
+mod schedule;
 mod specialize;
 mod split;
 mod ssa;

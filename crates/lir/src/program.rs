@@ -1,14 +1,13 @@
-//! A whole program, and the order in which its functions are optimised.
-
-use std::sync::OnceLock;
+//! A whole program, and who names whom in it.
 
 use rayon::prelude::*;
 use riddle_base::Symbol;
 use riddle_base::graph::{Buckets, components};
 use rustc_hash::FxHashMap;
 
-use crate::opt::{Consumer, Context, Optimized, legalize, optimize};
-use crate::{Callee, Data, DataKind, Declared, Function, FunctionFlags, Linkage, Op, specialize};
+use crate::opt::{Consumer, legalize};
+use crate::schedule::{Outline, Schedule};
+use crate::{Callee, Data, Declared, Function, FunctionFlags, Linkage, Op, specialize};
 
 /// Everything that the exported definitions reach.
 #[derive(Default)]
@@ -140,13 +139,12 @@ impl Program {
         let flags: FxHashMap<Symbol, FunctionFlags> = flags.chain(self.prebuilt.clone()).collect();
         let schedule =
             Schedule::new(std::mem::take(&mut self.definitions), &graph, &flags, consumer);
-        schedule.run();
-        let inlining = schedule.nodes.iter().filter_map(|node| Some(node.output.get()?.inlining()));
-        let inlining = inlining.collect();
+        let inlining = schedule.run();
         self.definitions = schedule.finish();
         self.remove_unused();
-        let context = FlagsOnly { flags: &flags, consumer };
+        let mut context = Outline::new(&flags, consumer);
         if consumer == Consumer::Optimizing {
+            context.show_small_constants(&self.definitions);
             specialize::run(&mut self.definitions, &context);
         }
         let legal = |Definition { item, placement }| match item {
@@ -170,147 +168,5 @@ impl Program {
             .for_each(|&node| used[node] = true);
         let mut used = used.into_iter();
         self.definitions.retain(|_| used.next() == Some(true));
-    }
-}
-
-/// Runs the components in waves: each wave needs only the results of earlier ones.
-struct Schedule<'a> {
-    graph: &'a Graph,
-    base: FlagsOnly<'a>,
-    nodes: Vec<Node>,
-    waves: Buckets<usize>,
-}
-
-struct Node {
-    placement: Placement,
-    component: usize,
-    wave: usize,
-    data: Option<Data>,
-    input: std::sync::Mutex<Option<Function>>,
-    output: OnceLock<Optimized>,
-}
-
-impl<'a> Schedule<'a> {
-    fn new(
-        definitions: Vec<Definition>,
-        graph: &'a Graph,
-        flags: &'a FxHashMap<Symbol, FunctionFlags>,
-        consumer: Consumer,
-    ) -> Self {
-        let node = |Definition { item, placement }| {
-            let (input, data) = match item {
-                Item::Function(function) => (Some(function), None),
-                Item::Data(data) => (None, Some(data)),
-            };
-            Node {
-                placement,
-                component: usize::MAX,
-                wave: 0,
-                data,
-                input: input.into(),
-                output: OnceLock::new(),
-            }
-        };
-        let mut nodes: Vec<Node> = definitions.into_iter().map(node).collect();
-        let mut waves = Vec::new();
-        for (component, members) in graph.components.iter().enumerate() {
-            let named = members.iter().flat_map(|&member| &graph.references[member]);
-            let wave = 1 + named.map(|&other| nodes[other].wave).max().unwrap_or(0);
-            members.iter().for_each(|&member| {
-                (nodes[member].component, nodes[member].wave) = (component, wave)
-            });
-            waves.push((wave, component));
-        }
-        let count = waves.iter().map(|&(wave, _)| wave + 1).max().unwrap_or(0);
-        Self {
-            graph,
-            base: FlagsOnly { flags, consumer },
-            nodes,
-            waves: Buckets::new(count, waves.iter().copied()),
-        }
-    }
-
-    fn run(&self) {
-        for wave in self.waves.iter() {
-            wave.par_iter().for_each(|&component| {
-                for &member in &self.graph.components[component] {
-                    let node = &self.nodes[member];
-                    if let Some(function) =
-                        node.input.lock().ok().and_then(|mut input| input.take())
-                    {
-                        node.output
-                            .get_or_init(|| optimize(function, &Caller { schedule: self, node }));
-                    }
-                }
-            });
-        }
-    }
-
-    fn finish(self) -> Vec<Definition> {
-        let definition = |node: Node| {
-            let function =
-                node.output.into_inner().map(|optimized| Item::Function(optimized.function));
-            Some(Definition {
-                item: function.or(node.data.map(Item::Data))?,
-                placement: node.placement,
-            })
-        };
-        self.nodes.into_iter().filter_map(definition).collect()
-    }
-
-    fn node(&self, symbol: Symbol) -> Option<&Node> {
-        Some(&self.nodes[*self.graph.index.get(&symbol)?])
-    }
-}
-
-/// The program as one function sees it.
-struct Caller<'a> {
-    schedule: &'a Schedule<'a>,
-    node: &'a Node,
-}
-
-impl Context for Caller<'_> {
-    fn consumer(&self) -> Consumer {
-        self.schedule.base.consumer
-    }
-
-    fn body(&self, symbol: Symbol) -> Option<&Optimized> {
-        let callee = self.schedule.node(symbol)?;
-        // Whether any other is finished would depend on timing.
-        let settled = callee.wave < self.node.wave || callee.component == self.node.component;
-        callee.output.get().filter(|_| settled)
-    }
-
-    fn flags(&self, symbol: Symbol) -> FunctionFlags {
-        self.schedule.base.flags(symbol)
-    }
-
-    fn constant(&self, symbol: Symbol) -> Option<&Data> {
-        let node = self.schedule.node(symbol).filter(|node| node.placement != Placement::Apart)?;
-        node.data.as_ref().filter(|data| data.kind == DataKind::ReadOnly)
-    }
-}
-
-/// A view of the program that shows no bodies.
-struct FlagsOnly<'a> {
-    flags: &'a FxHashMap<Symbol, FunctionFlags>,
-    consumer: Consumer,
-}
-
-impl Context for FlagsOnly<'_> {
-    fn consumer(&self) -> Consumer {
-        self.consumer
-    }
-
-    fn body(&self, _: Symbol) -> Option<&Optimized> {
-        None
-    }
-
-    fn flags(&self, symbol: Symbol) -> FunctionFlags {
-        self.flags.get(&symbol).copied().unwrap_or_default()
-    }
-
-    fn constant(&self, _: Symbol) -> Option<&Data> {
-        None
     }
 }
