@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::{Parser, Subcommand};
-use riddle_fuzz::{Generator, Report, Scale, Target, Tools};
+use riddle_fuzz::{Generator, Scale, Target, Tools};
 
 /// Tests the Riddle tools against rustc, on mutated input, and at their limits.
 #[derive(Parser)]
@@ -54,16 +54,17 @@ enum Instrument {
     },
 }
 
-fn run(options: Options) -> io::Result<Report> {
+/// Returns whether all is well.
+fn run(options: Options) -> io::Result<bool> {
     let beside = std::env::current_exe()?.with_file_name("");
     let tools = Tools::new(&options.tools.unwrap_or(beside))?;
-    match options.instrument {
+    let report = match options.instrument {
         Instrument::Compare { generator, count } => {
             riddle_fuzz::compare(&tools, generator, options.seed..options.seed + count)
         }
         Instrument::Show { generator } => {
             print!("{}", generator.program(options.seed));
-            std::process::exit(0)
+            return Ok(true);
         }
         Instrument::Mutate { target, seconds } => {
             let end = Instant::now() + Duration::from_secs(seconds);
@@ -78,15 +79,14 @@ fn run(options: Options) -> io::Result<Report> {
             riddle_fuzz::sanitize(&tools, &options.corpus, &cc)
         }
         Instrument::Limits { filter } => riddle_fuzz::limits(&tools, Scale::Full, &filter),
-    }
+    }?;
+    println!("{report}");
+    Ok(report.findings.is_empty())
 }
 
 fn main() -> ExitCode {
     match run(Options::parse()) {
-        Ok(report) => {
-            println!("{report}");
-            ExitCode::from(u8::from(!report.findings.is_empty()))
-        }
+        Ok(is_clean) => ExitCode::from(u8::from(!is_clean)),
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE

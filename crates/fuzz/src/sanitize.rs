@@ -58,12 +58,24 @@ impl Case {
         if outcome.succeeded() { tools.tool("riddlec", &arguments) } else { Ok(outcome) }
     }
 
+    fn build(&self, tools: &Tools, compiler: &str) -> io::Result<Outcome> {
+        let mut inputs = vec!["case.c", "libriddle_runtime.a", "-lm", "-pthread"];
+        // A case's own C is not sanitized: its structs match the generated scalars only in the ABI.
+        let own = self.path.with_extension("c");
+        if own.exists() {
+            let compiled =
+                tools.run(compiler, &["-c", &own.to_string_lossy(), "-o", "own.o"], &[])?;
+            if !compiled.succeeded() {
+                return Ok(compiled);
+            }
+            inputs.insert(0, "own.o");
+        }
+        tools.run(compiler, &[STRICT, &inputs, &["-o", "case"]].concat(), &[])
+    }
+
     /// What goes wrong when `case.c` is built with `compiler` and run.
     fn fault(&self, tools: &Tools, compiler: &str) -> io::Result<Option<String>> {
-        let mut build = tools.command(compiler);
-        build.args(STRICT).arg("case.c");
-        build.args(Some(self.path.with_extension("c")).filter(|it| it.exists()));
-        let built = finish(build.args(["libriddle_runtime.a", "-lm", "-pthread", "-o", "case"]))?;
+        let built = self.build(tools, compiler)?;
         if !built.succeeded() {
             return Ok(Some(built.summary()));
         }

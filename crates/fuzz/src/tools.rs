@@ -22,7 +22,7 @@ pub struct Tools {
     scratch: TempDir,
 }
 
-pub struct Outcome {
+pub(crate) struct Outcome {
     /// `None` if a signal ended it.
     pub status: Option<i32>,
     pub stdout: String,
