@@ -2,6 +2,8 @@
 //!
 //! A method's flows are shared out. Those among the erased value's own slots, and from them to
 //! `static`, apply where it is erased. The others apply at each call, through the `dyn`'s slots.
+//! An erased slot that a method may hand out an alias of uses only the slot for what is stored, so
+//! that the value's other loans do not flow back in by way of that alias.
 
 use riddle_base::{Db, Site};
 use riddle_mono::{
@@ -102,7 +104,10 @@ impl Dispatch {
         }
         let mut slots = Slots::new(db, candidate.env());
         let method = Signature::new(&mut slots, signature(db, candidate));
-        let outer = usize::from(matches!(method.types[RECEIVER].kind(), TyKind::Ref(..)));
+        let (outer, erased) = match method.types[RECEIVER].kind() {
+            TyKind::Ref(target, _) => (1, slots.shape(target)),
+            _ => (0, slots.shape(method.types[RECEIVER])),
+        };
         let role = |origin| match method.slot(origin) {
             Some(it) if it.position == RECEIVER && it.index >= outer => {
                 Role::Erased(it.index - outer)
@@ -116,9 +121,11 @@ impl Dispatch {
         };
         let translated = summary.flows().flat_map(|flow| {
             let (from, to) = (role(flow.from), role(flow.to));
+            let is_aliased = matches!(from, Role::Erased(slot) if erased.invariant.contains(slot))
+                && method.slot(flow.to).is_some_and(|slot| slot.invariant);
             let flows = match &call {
-                Some(call) => at_call(call, outer, from, to),
-                None => at_erasure(from, to).into_iter().collect(),
+                Some(call) => at_call(call, outer, from, to, is_aliased),
+                None => at_erasure(from, to, is_aliased).into_iter().collect(),
             };
             flows.into_iter().map(move |translated| (translated, flow))
         });
@@ -131,17 +138,18 @@ fn erased_slot(slot: usize) -> Origin {
     Origin::of_slot(DYN_STORED + 1 + slot)
 }
 
-fn at_erasure(from: Role, to: Role) -> Option<Flow> {
+fn at_erasure(from: Role, to: Role, is_aliased: bool) -> Option<Flow> {
     let (from, to) = match (from, to) {
         (Role::Erased(from), Role::Erased(to)) => (erased_slot(from), erased_slot(to)),
         (Role::Erased(from), Role::Fixed(to)) => (erased_slot(from), to),
+        (Role::Erased(from), _) if is_aliased => (erased_slot(from), Origin::of_slot(DYN_STORED)),
         (_, Role::Erased(to)) => (Origin::of_slot(DYN_STORED), erased_slot(to)),
         _ => return None,
     };
     Some(Flow { from, to })
 }
 
-fn at_call(call: &Signature, outer: usize, from: Role, to: Role) -> Vec<Flow> {
+fn at_call(call: &Signature, outer: usize, from: Role, to: Role, is_aliased: bool) -> Vec<Flow> {
     let origin = |role, dyn_slot: usize| match role {
         Role::Erased(_) => call.at(RECEIVER).get(outer + dyn_slot).map(|slot| slot.origin),
         Role::Other(position, index) => call.at(position).get(index).map(|slot| slot.origin),
@@ -150,6 +158,7 @@ fn at_call(call: &Signature, outer: usize, from: Role, to: Role) -> Vec<Flow> {
     if matches!((from, to), (Role::Erased(_), Role::Erased(_) | Role::Fixed(_))) {
         return Vec::new();
     }
-    let flow = |source| Some(Flow { from: origin(from, source)?, to: origin(to, DYN_STORED)? });
-    [DYN_HELD, DYN_STORED].into_iter().filter_map(flow).collect()
+    let sources: &[usize] = if is_aliased { &[DYN_STORED] } else { &[DYN_HELD, DYN_STORED] };
+    let flow = |&source| Some(Flow { from: origin(from, source)?, to: origin(to, DYN_STORED)? });
+    sources.iter().filter_map(flow).collect()
 }

@@ -246,6 +246,12 @@ impl<'db> Slots<'db> {
         found
     }
 
+    /// Whether `generic`, once `args` are put in, has a slot that no type parameter supplies.
+    pub fn has_unsupplied(&mut self, generic: Ty, args: &[Ty]) -> bool {
+        let mut found = SmallVec::new();
+        self.find_supplied(generic, args, 0, &mut found) > found.len()
+    }
+
     fn find_supplied(
         &mut self,
         generic: Ty,

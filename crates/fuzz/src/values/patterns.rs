@@ -17,7 +17,8 @@ impl Writer {
                     Type::Array(element, _) if as_slice => this.sequence(element, None, true, 2),
                     _ => this.pattern(&ty, true, 3),
                 };
-                let bound = list(this.variables[known..].iter().map(|it| &it.name));
+                let bound = this.variables[known..].iter().map(|it| format!(" {{{}:?}}", it.name));
+                let bound: String = bound.collect();
                 this.is_read_only = true;
                 let guard = if this.chance(25) {
                     format!(" if {}", this.expression(&Type::Bool, 0))
@@ -26,7 +27,7 @@ impl Writer {
                 };
                 this.is_read_only = false;
                 this.lines.add(format!("{pattern}{guard} => {{"));
-                this.lines.add(format!("println!(\"arm {arm} {{:?}}\", ({bound}));"));
+                this.lines.add(format!("println!(\"arm {arm}{bound}\");"));
                 this.statements(0..2);
                 this.lines.add("}");
             });

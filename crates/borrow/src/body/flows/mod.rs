@@ -7,7 +7,7 @@ use riddle_base::{Db, Span};
 use riddle_hir::{LangItem, as_lang_item};
 use riddle_mir::{AggregateKind, Body, BorrowKind, Local, Place, Rvalue, StatementKind};
 use riddle_mono::{Instance, InstanceKind, Links};
-use riddle_types::FnSig;
+use riddle_types::{FnSig, Ty};
 
 use super::callees::{Callees, callees};
 use super::graph::{Cause, Edge, Graph};
@@ -45,8 +45,10 @@ pub struct Flows<'db> {
     summaries: &'db [Summary],
     /// The body before substitution.
     generic: Option<&'db Body>,
-    /// Whether it may make references that no edge accounts for.
+    /// Whether values of a type parameter may move in ways that no edge accounts for.
     unchecked: bool,
+    /// Whether it may also make other references in that way.
+    invents_origins: bool,
     supplies: Supplies,
     edges: Vec<Edge>,
     point: Point,
@@ -65,7 +67,11 @@ impl<'db> Flows<'db> {
             InstanceKind::Item(def) => riddle_mir::mir(db, def),
             _ => None,
         };
-        let unchecked = generic.is_some() && (body.uses_unsafe || builds_phantom(db, body));
+        let phantoms = generic.map_or(Vec::new(), |generic| phantoms_built(db, generic));
+        let uses_unsafe = generic.is_some() && body.uses_unsafe;
+        let unchecked = uses_unsafe || !phantoms.is_empty();
+        let invents_origins =
+            uses_unsafe || phantoms.iter().any(|&ty| slots.has_unsupplied(ty, instance.args()));
         let has_rules = |generic: &&Body| {
             !instance.args().is_empty() && (unchecked || !any_types(db, generic.def).is_empty())
         };
@@ -91,6 +97,7 @@ impl<'db> Flows<'db> {
             summaries,
             generic,
             unchecked,
+            invents_origins,
             supplies,
         };
         flows.collect();
@@ -111,7 +118,8 @@ impl<'db> Flows<'db> {
             let reached = open.iter().flat_map(|slot| self.graph.search(slot.origin).into_flows());
             return Summary::new(contract.flows().chain(reached.filter(|flow| is_open(flow.to))));
         }
-        let untraced = self.supplies.flows_to_result(&self.signature).filter(|_| self.unchecked);
+        let untraced = self.supplies.flows_to_result(&self.signature);
+        let untraced = untraced.filter(|_| self.invents_origins);
         Summary::new(self.traced().chain(untraced))
     }
 
@@ -154,14 +162,18 @@ impl<'db> Flows<'db> {
     }
 }
 
-fn builds_phantom(db: &dyn Db, body: &Body) -> bool {
-    let mut statements = body.blocks.values().flat_map(|block| &block.statements);
-    statements.any(|statement| match &statement.kind {
+/// The type of each `PhantomData` that `body` builds.
+fn phantoms_built(db: &dyn Db, body: &Body) -> Vec<Ty> {
+    let is_phantom = |ty: &Ty| {
+        let adt = ty.as_adt().filter(|(_, args)| args.len() == 1);
+        adt.is_some_and(|(def, _)| as_lang_item(db, def) == Some(LangItem::PhantomData))
+    };
+    let statements = body.blocks.values().flat_map(|block| &block.statements);
+    let built = statements.filter_map(|statement| match &statement.kind {
         StatementKind::Assign(place, Rvalue::Aggregate(AggregateKind::Adt { .. }, fields)) => {
-            let adt =
-                place.ty(body).as_adt().filter(|(_, args)| fields.is_empty() && args.len() == 1);
-            adt.is_some_and(|(def, _)| as_lang_item(db, def) == Some(LangItem::PhantomData))
+            fields.is_empty().then(|| place.ty(body))
         }
-        _ => false,
-    })
+        _ => None,
+    });
+    built.filter(is_phantom).collect()
 }
