@@ -9,6 +9,7 @@ use riddle_diagnostics::Diagnostic;
 pub(crate) fn hooks() -> Vec<Box<dyn Any + Send + Sync>> {
     vec![Box::new(riddle_types::TypeHooks {
         hidden_type: riddle_infer::hidden_type,
+        const_argument_ty: |db, def| riddle_infer::infer(db, def).return_ty,
         closure_kind: riddle_infer::closure_kind,
         closure_captures: riddle_infer::closure_captures,
         eval_const: riddle_lower::eval_const,

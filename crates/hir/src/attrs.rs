@@ -33,6 +33,8 @@ bitflags::bitflags! {
         /// An impl that `#[derive]` wrote, and its methods.
         const DERIVED = 1 << 19;
         const DOC_HIDDEN = 1 << 20;
+/// An impl that applies only where no other does, and so overlaps none.
+const FALLBACK = 1 << 21;
     }
 }
 

@@ -194,7 +194,7 @@ pub fn meaning(db: &dyn Db, def: DefId, mut visit: impl FnMut(DefId, ItemPart)) 
 
 /// The members, of the traits in scope, that have one of the names that are left to types.
 fn trait_candidates(db: &dyn Db, def: DefId, found: &Findings) -> impl Iterator<Item = DefId> {
-    let names = found.member_names.iter().flat_map(move |&name| {
+    let names = found.members.iter().flat_map(move |&(_, name)| {
         let packages = visible_packages(db, db.package_of(def)).iter();
         packages.flat_map(move |&package| trait_items_named(db, package, name))
     });
@@ -209,6 +209,7 @@ fn add_mentions(root: DefId, found: &Findings, mentions: &mut SmallVec<[u64; 32]
         Res::Def(def) if def.package_root() == root => Some(span_owner(def).stable_hash()),
         _ => None,
     }));
-    mentions.extend(found.member_names.iter().map(strong_hash));
+    mentions.extend(found.members.iter().map(strong_hash));
+    mentions.extend(found.parts.iter().map(strong_hash));
     mentions.extend(found.used_imports.iter().map(strong_hash));
 }

@@ -89,12 +89,8 @@ pub fn has_body(db: &dyn Db, def: DefId) -> bool {
 pub fn body(db: &dyn Db, def: DefId) -> &Body {
     match (def.kind(), def.parent()) {
         (DefKind::Closure, Some(parent)) => body(db, parent),
-        (DefKind::AnonConst, Some(parent)) => {
-            let findings = match def.name() == crate::lower::in_body_name() {
-                true => &lowered_body(db, parent).findings,
-                false => &lowered_item(db, parent).findings,
-            };
-            &findings.anon_consts[def.disambiguator() as usize]
+        (DefKind::AnonConst, _) => {
+            &findings_around(db, def).anon_consts[def.disambiguator() as usize]
         }
         _ => &lowered_body(db, def).body,
     }
@@ -111,9 +107,17 @@ pub fn anon_consts(db: &dyn Db, def: DefId) -> Vec<DefId> {
     findings(db, def).flat_map(|found| &found.anon_consts).map(|body| body.owner).collect()
 }
 
-/// Whether an anonymous constant is a generic argument, and not a length or a discriminant.
-pub fn is_const_argument(db: &dyn Db, def: DefId) -> bool {
-    findings(db, span_owner(def)).any(|found| found.const_arguments.contains(&def))
+/// Where an anonymous constant is a generic argument. `None` for a length or a discriminant.
+pub fn const_argument(db: &dyn Db, def: DefId) -> Option<ConstArgument> {
+    findings_around(db, def).const_arguments.get(&def).copied()
+}
+
+/// What lowering found in the declaration or the body that holds an anonymous constant.
+fn findings_around(db: &dyn Db, def: DefId) -> &Findings {
+    match def.name() == crate::lower::in_body_name() {
+        true => &lowered_body(db, span_owner(def)).findings,
+        false => &lowered_item(db, span_owner(def)).findings,
+    }
 }
 
 /// Each segment of a path in an item, its body included, that names a definition or a generic

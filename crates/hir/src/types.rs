@@ -1,6 +1,6 @@
 //! Types, paths and bounds as they were written, with their names resolved.
 
-use riddle_base::{DefId, Span, Symbol};
+use riddle_base::{DefId, DefKind, Span, Symbol};
 
 use crate::Literal;
 
@@ -59,6 +59,19 @@ pub struct TypeRef {
     pub span: Span,
 }
 
+impl TypeRef {
+    /// What the type stands for, if it is a path that names alone decide.
+    pub fn res(&self) -> Option<Res> {
+        if let TypeKind::Path(path) = &self.kind { path.res() } else { None }
+    }
+
+    /// The struct or enum that it names outright.
+    pub fn adt(&self) -> Option<DefId> {
+        let Res::Def(def) = self.res()? else { return None };
+        matches!(def.kind(), DefKind::Struct | DefKind::Enum).then_some(def)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TypeKind {
     /// Never names a module, a variant or (outside [`PathKind::Relative`]) a trait.
@@ -104,6 +117,15 @@ pub enum ConstArgKind {
     Anon(DefId),
     Infer,
     Error,
+}
+
+/// The parameter that an anonymous constant is the argument or the default of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConstArgument {
+    /// The item that declares the parameter, unless it takes types to find that.
+    pub of: Option<DefId>,
+    /// Among the parameters for which arguments are written.
+    pub position: usize,
 }
 
 /// A type or const parameter.

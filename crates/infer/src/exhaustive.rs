@@ -11,7 +11,7 @@ use riddle_diagnostics::{Diagnostic, Location};
 use riddle_hir::{
     self as hir, Arm, Body, ExprId, ExprKind, Literal, MatchSource, PatId, PatKind, Stmt,
 };
-use riddle_types::{Fold, Ty};
+use riddle_types::{self as types, Fold, Ty};
 use rustc_hash::FxHashSet;
 
 use crate::{Constant, Inference, IntRange, Pattern, PatternKind};
@@ -93,8 +93,24 @@ impl Checker<'_> {
                     .primary(part.span.within(self.owner), "it ends before it starts");
                 self.diagnostics.push(error);
             }
+            if let PatternKind::Equals(Constant::Item(item)) = part.kind
+                && !self.can_compare(part.ty)
+            {
+                is_sound = false;
+                let message = format!("`{}` cannot be a pattern", item.def.name());
+                let label = format!("`{}` does not implement `PartialEq`", part.ty);
+                self.diagnostics.push(
+                    Diagnostic::error(38, message).primary(part.span.within(self.owner), label),
+                );
+            }
         });
         is_sound.then_some(pattern)
+    }
+
+    fn can_compare(&self, ty: Ty) -> bool {
+        let goal =
+            types::TraitRef::new(hir::lang_item(self.db, hir::LangItem::PartialEq), [ty, ty]);
+        types::holds(self.db, types::param_env(self.db, self.owner), goal.into())
     }
 
     fn irrefutable(&mut self, pat: PatId, binder: Binder) {

@@ -7,6 +7,7 @@
 
 mod blame;
 mod captures;
+mod certain_panics;
 mod check;
 mod exhaustive;
 mod pattern;

@@ -2,9 +2,11 @@
 //!
 //! Exhaustiveness, capture analysis and MIR building all read this one form.
 
+mod constant;
+
 use riddle_base::{Db, DefKind, Span};
 use riddle_hir::{
-    self as hir, BindingId, Body, ExprId, ExprKind, Literal, PatId, PatKind, PatList, Res, UnaryOp,
+    self as hir, BindingId, Body, ExprId, ExprKind, Literal, PatId, PatKind, PatList, UnaryOp,
 };
 use riddle_types::{Fold, Ty, TyKind, TypeHooks};
 
@@ -88,7 +90,7 @@ impl IntRange {
 
 impl Pattern {
     pub fn new(db: &dyn Db, body: &Body, inference: &Inference, pat: PatId) -> Pattern {
-        Lowering { db, body, inference }.pattern(pat)
+        Lowering { db, body, inference, nesting: 0 }.pattern(pat)
     }
 
     /// Visits this pattern and all inside it, in source order.
@@ -132,6 +134,8 @@ struct Lowering<'a> {
     db: &'a dyn Db,
     body: &'a Body,
     inference: &'a Inference,
+    /// How many constants are being read as patterns, each named in the one before.
+    nesting: u32,
 }
 
 impl Lowering<'_> {
@@ -239,23 +243,9 @@ impl Lowering<'_> {
                 let kind = PatternKind::Slice { prefix, rest: None, suffix: Vec::new() };
                 PatternKind::Deref(Box::new(Pattern { ty: sequence, kind, span }))
             }
-            (Constant::Item(item), _) if let Some(variant) = self.unit_variant(item, ty) => {
-                PatternKind::Fields { variant: Some(variant), fields: Vec::new() }
-            }
+            (Constant::Item(item), None) if let Some(kind) = self.spelt_out(item, span) => kind,
             _ => PatternKind::Equals(constant),
         }
-    }
-
-    /// The variant for which a constant is just another name.
-    fn unit_variant(&self, constant: ItemRef, ty: Ty) -> Option<u32> {
-        if constant.def.parent()?.kind() == DefKind::Trait {
-            return None;
-        }
-        let body = hir::body(self.db, constant.def);
-        let ExprKind::Path(path) = &body[body.value].kind else { return None };
-        let Res::Def(def) = path.res()? else { return None };
-        let is_variant = def.kind() == DefKind::Variant && def.parent()? == ty.as_adt()?.0;
-        is_variant.then(|| hir::variant(self.db, def).0 as u32)
     }
 
     fn rank(&self, constant: Constant, ty: Ty) -> Option<u128> {

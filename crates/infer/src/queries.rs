@@ -6,7 +6,7 @@ use riddle_hir::{self as hir, Body, ExprKind};
 use riddle_types::{self as types, Args, ClosureKind, Ty};
 use rustc_hash::FxHashSet;
 
-use crate::{Adjust, Inference, blame, captures, check, exhaustive, validate};
+use crate::{Adjust, Inference, blame, captures, certain_panics, check, exhaustive, validate};
 
 /// The types in the body of `owner`: a function, a constant, a static or an anonymous constant.
 #[query(on_cycle = depends_on_itself)]
@@ -98,8 +98,17 @@ pub fn late_errors(db: &dyn Db, owner: DefId) -> Vec<Diagnostic> {
 /// Every type error and warning in the body of `owner`.
 pub fn diagnostics(db: &dyn Db, owner: DefId) -> Vec<Diagnostic> {
     let inference = infer(db, owner);
+    if inference.has_errors && is_derived_for_faulty_type(db, owner) {
+        return Vec::new();
+    }
     let late = if inference.late.is_empty() { &[][..] } else { late_errors(db, owner) };
-    [&inference.diagnostics, late].concat()
+    [&inference.diagnostics, late, &certain_panics::check(db, owner, inference)].concat()
+}
+
+fn is_derived_for_faulty_type(db: &dyn Db, method: DefId) -> bool {
+    let block = method.parent().filter(|_| hir::attrs(db, method).has(hir::AttrFlags::DERIVED));
+    let adt = block.and_then(|block| hir::impl_data(db, block).self_type.adt());
+    adt.is_some_and(|adt| types::check_item(db, adt).iter().any(Diagnostic::is_error))
 }
 
 /// The real type of an `impl Trait` result.

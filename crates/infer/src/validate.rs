@@ -36,6 +36,7 @@ pub(crate) fn validate(
         validator.check_sizes();
         validator.check_constness();
         validator.check_object_paths();
+        validator.check_variadic_arguments();
         validator.check_unused_results();
     }
     validator.diagnostics
@@ -64,7 +65,8 @@ impl Validator<'_> {
             match (&expr.kind, self.inference.expr_ty(id).kind()) {
                 (&ExprKind::Literal(Literal::Int(value, _)), TyKind::Int(int)) => {
                     let is_negative = int.is_signed() && negated.contains(&id);
-                    if value > if is_negative { int.min().unsigned_abs() } else { int.max() } {
+                    let most = if is_negative { int.min().unsigned_abs() } else { int.max() };
+                    if value > most && !self.allows_overflow(expr.span) {
                         self.report_out_of_range(expr.span, value, int, is_negative);
                     }
                 }
@@ -73,7 +75,7 @@ impl Validator<'_> {
                         FloatTy::F32 => text.as_str().parse().is_ok_and(f32::is_infinite),
                         FloatTy::F64 => text.as_str().parse().is_ok_and(f64::is_infinite),
                     };
-                    if overflows {
+                    if overflows && !self.allows_overflow(expr.span) {
                         let message =
                             format!("this literal is out of range for `{}`", float.name());
                         self.error(11, message, expr.span, "it would be infinite");
@@ -82,6 +84,11 @@ impl Validator<'_> {
                 _ => {}
             }
         }
+    }
+
+    fn allows_overflow(&self, span: Span) -> bool {
+        let level = hir::lint_level(self.db, span.within(self.owner), "overflowing_literals");
+        level == Some(hir::LintLevel::Allow)
     }
 
     fn report_out_of_range(&mut self, span: Span, value: u128, int: IntTy, is_negative: bool) {
@@ -141,6 +148,10 @@ impl Validator<'_> {
         }
         // One unsized variable makes its every use wrong too.
         if let Some((span, ty)) = stored.into_iter().min_by_key(|&(span, _)| span) {
+            // A parameter is reported with the signature.
+            if body.params.iter().any(|&pat| inference.pat_ty(pat) == ty) {
+                return;
+            }
             let label = "a value needs a size that is known at compile time";
             let diagnostic = Diagnostic::error(43, format!("`{ty}` cannot be used as a value"))
                 .primary(span.within(self.owner), label)
@@ -155,18 +166,27 @@ impl Validator<'_> {
         let db = self.db;
         let is_const =
             self.owner.kind() != DefKind::Function || hir::function(db, self.owner).is_const;
-        if !is_const {
+        let is_const_block =
+            |expr: &&hir::Expr| matches!(&expr.kind, ExprKind::Block(it) if it.is_const);
+        let blocks: Vec<_> = self.body.exprs.values().filter(is_const_block).collect();
+        if !is_const && blocks.is_empty() {
             return;
         }
-        let lambdas: Vec<Span> =
-            self.body.closures.iter().map(|&lambda| self.body[lambda].span).collect();
+        // The innermost lambda or `const` block decides.
+        let lambdas = self.body.closures.iter().map(|&lambda| (self.body[lambda].span, false));
+        let regions: Vec<_> =
+            lambdas.chain(blocks.iter().map(|block| (block.span, true))).collect();
+        let runs_at_compile_time = |span: Span| {
+            let around = regions.iter().filter(|region| region.0.contains(span));
+            around.max_by_key(|region| region.0.lo).map_or(is_const, |region| region.1)
+        };
         for (id, expr) in self.body.exprs.iter() {
             let Some(callee) = self.callee(id).filter(|def| def.kind() == DefKind::Function) else {
                 continue;
             };
             if !hir::function(db, callee).is_const
                 && db.package_of(callee).kind(db) != PackageKind::Std
-                && !lambdas.iter().any(|lambda| lambda.contains(expr.span))
+                && runs_at_compile_time(expr.span)
             {
                 let message = format!("`{}` cannot be called at compile time", callee.name());
                 let diagnostic = Diagnostic::error(60, message)
@@ -175,6 +195,47 @@ impl Validator<'_> {
                 self.diagnostics.push(diagnostic);
             }
         }
+    }
+
+    /// C reads the extra arguments of a variadic function as numbers, addresses and plain structs.
+    fn check_variadic_arguments(&mut self) {
+        for expr in self.body.exprs.values() {
+            let ExprKind::Call { callee, args } = &expr.kind else { continue };
+            let fixed = match self.inference.adjusted_ty(*callee).kind() {
+                TyKind::FnPtr(sig) if sig.header.is_variadic => sig.params().len(),
+                TyKind::FnDef(def, [])
+                    if def.kind() == DefKind::Function
+                        && types::fn_sig(self.db, def).header.is_variadic =>
+                {
+                    types::fn_sig(self.db, def).params().len()
+                }
+                _ => continue,
+            };
+            args[fixed..].iter().for_each(|&arg| self.check_variadic_argument(arg));
+        }
+    }
+
+    fn check_variadic_argument(&mut self, arg: ExprId) {
+        let ty = self.inference.adjusted_ty(arg);
+        let value = ty.pointee().unwrap_or(ty);
+        let advice = match (ty.kind(), value.kind()) {
+            (_, TyKind::Adt(def, _))
+                if hir::as_lang_item(self.db, def) == Some(LangItem::String) =>
+            {
+                "pass `.as_str()`"
+            }
+            (_, TyKind::Dyn(_)) => "this pointer carries a vtable",
+            (TyKind::FnDef(..) | TyKind::Closure(..), _) => {
+                "cast it to an `extern \"C\" fun` pointer"
+            }
+            (TyKind::Array(..), _) => "pass `.as_ptr()`",
+            (TyKind::Tuple(_), _) => "C has no such type",
+            (TyKind::Adt(..), _) if types::needs_drop(self.db, self.env, ty) => {
+                "C cannot take over what it owns"
+            }
+            _ => return,
+        };
+        self.error(40, format!("`{ty}` cannot be passed for `...`"), self.body[arg].span, advice);
     }
 
     /// `Trait::item` has to go through the vtable when `Self` is a `dyn` of that trait.

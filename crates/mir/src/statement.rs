@@ -1,6 +1,7 @@
 //! Statements, terminators and the values that they compute.
 
 use riddle_base::{DefId, Span, Symbol};
+pub use riddle_hir::BinaryOp;
 use riddle_types::Ty;
 
 use crate::{Block, Body, Local, Place};
@@ -120,6 +121,9 @@ pub enum Rvalue {
     /// `Neg` overflows as [`BinaryOp::Sub`] does.
     Unary(UnaryOp, Operand),
     /// On numbers, `bool`, `char` and pointers. Only shifts may mix operand types.
+    ///
+    /// On integers, `Add`, `Sub`, `Mul` and the shifts panic on overflow if overflow checks are on,
+    /// and wrap if not. `Div` and `Rem` always panic on zero and on overflow. Lowering adds the checks.
     Binary(BinaryOp, Operand, Operand),
     Cast(CastKind, Operand, Ty),
     /// Every field, in declaration order. The type is the destination's.
@@ -146,28 +150,6 @@ pub enum BorrowKind {
 pub enum UnaryOp {
     Neg,
     Not,
-}
-
-/// On integers, `Add`, `Sub`, `Mul` and the shifts panic on overflow if overflow checks are on, and
-/// wrap if not. `Div` and `Rem` always panic on zero and on overflow. Lowering adds the checks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    BitAnd,
-    BitOr,
-    BitXor,
-    Shl,
-    Shr,
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -295,11 +277,5 @@ impl Operand {
             Operand::Copy(place) | Operand::Move(place) => place.ty(body),
             Operand::Const(constant) => constant.ty,
         }
-    }
-}
-
-impl BinaryOp {
-    pub fn is_comparison(self) -> bool {
-        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
 }

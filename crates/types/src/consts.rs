@@ -1,11 +1,9 @@
 //! The values of array lengths, const arguments and discriminants.
 
 use riddle_base::{Db, DefId, DefKind, query};
-use riddle_hir::{self as hir, BinaryOp, ExprKind, Literal, PathKind, Res, TypeKind, UnaryOp};
+use riddle_hir::{self as hir, ExprKind, Literal, PathKind, Res, TypeKind, UnaryOp};
 
-use crate::{
-    Args, Fold, Ty, TyKind, TyLowering, TypeHooks, discriminant_ty, is_trait_item, type_of,
-};
+use crate::{Args, Ty, TyKind, TypeHooks, discriminant_ty, is_trait_item, type_of};
 
 /// The bits of an integer, `bool` or `char` constant, extended to 128 by its sign. `None` if it has
 /// a fault, which is reported at the constant.
@@ -52,73 +50,28 @@ pub(crate) fn literal_bits(literal: Literal) -> Option<u128> {
     }
 }
 
-/// A length is a `usize`, and a discriminant has its enum's integer type.
-///
-/// Which parameter a const argument is for may be known only after inference, so it has the type
-/// that its own text shows, which lowering compares with the parameter's.
 pub(crate) fn anon_const_ty(db: &dyn Db, def: DefId) -> Ty {
+    declared_const_ty(db, def)
+        .unwrap_or_else(|| (db.hooks::<TypeHooks>().const_argument_ty)(db, def))
+}
+
+/// The type that its place gives an anonymous constant: `usize` for a length, the enum's integer
+/// for a discriminant, and the parameter's type for an argument.
+///
+/// `None` for an argument of a method, which is known only once the call has been inferred.
+pub fn declared_const_ty(db: &dyn Db, def: DefId) -> Option<Ty> {
     let owner = hir::span_owner(def);
-    if hir::is_const_argument(db, def) {
-        return evident_ty(db, def).unwrap_or_else(|| Ty::int(crate::IntTy::I128));
+    if let Some(argument) = hir::const_argument(db, def) {
+        let generics = crate::generics_of(db, argument.of?);
+        let own = (0..).zip(&generics.params).skip(generics.parent_count);
+        let param = own.filter(|(_, param)| !param.is_implicit).nth(argument.position);
+        return Some(param.map_or_else(Ty::error, |(index, param)| {
+            crate::const_param_ty(db, param.owner, index)
+        }));
     }
     let is_discriminant = owner.kind() == DefKind::Enum
         && hir::adt(db, owner).variants.iter().any(|variant| variant.discriminant == Some(def));
-    if is_discriminant { discriminant_ty(db, owner) } else { Ty::usize() }
-}
-
-/// The type of a const argument; `None` if it is made of integer literals that could have any.
-#[query(copy, on_cycle = cyclic_ty)]
-pub(crate) fn evident_ty(db: &dyn Db, def: DefId) -> Option<Ty> {
-    let body = hir::body(db, def);
-    evident_ty_of(db, body, body.value)
-}
-
-fn cyclic_ty(_: &dyn Db, _: DefId) -> Option<Ty> {
-    Some(Ty::usize())
-}
-
-fn evident_ty_of(db: &dyn Db, body: &hir::Body, expr: hir::ExprId) -> Option<Ty> {
-    let of = |expr| evident_ty_of(db, body, expr);
-    let named = |expr: hir::ExprId| match &body[expr].kind {
-        ExprKind::Path(path) => match (&path.kind, path.res()) {
-            (_, Some(Res::Def(def))) => Some(def),
-            (PathKind::Relative { base, name }, _) => {
-                let base = TyLowering::new(db, body.owner).unsized_ty(base);
-                crate::inherent_items(db, body.owner, base, name.symbol).first().copied()
-            }
-            _ => None,
-        },
-        _ => None,
-    };
-    let ty = match &body[expr].kind {
-        &ExprKind::Literal(Literal::Int(_, suffix)) => return suffix.map(Ty::primitive),
-        ExprKind::Literal(Literal::Char(_)) => Some(Ty::char()),
-        ExprKind::Literal(Literal::Bool(_)) | ExprKind::Logical(..) => Some(Ty::bool()),
-        ExprKind::Binary(op, ..) if op.is_comparison() => Some(Ty::bool()),
-        &ExprKind::Unary(_, operand)
-        | &ExprKind::Binary(BinaryOp::Shl | BinaryOp::Shr, operand, _) => return of(operand),
-        &ExprKind::Binary(_, left, right) => return of(left).or_else(|| of(right)),
-        &ExprKind::If { then, otherwise, .. } => return of(then).or_else(|| of(otherwise?)),
-        ExprKind::Block(hir::Block { tail: Some(tail), .. }) => return of(*tail),
-        &ExprKind::MethodCall { receiver, .. } => of(receiver).filter(|ty| ty.is_integral()),
-        ExprKind::Cast(_, ty) => Some(TyLowering::new(db, body.owner).ty(ty)),
-        &ExprKind::Call { callee, .. } => named(callee)
-            .filter(|def| def.kind() == DefKind::Function)
-            .map(|def| crate::fn_sig(db, def).result()),
-        ExprKind::Path(path) => match (path.res(), &path.kind, named(expr)) {
-            (Some(Res::Param(param)), ..) => {
-                Some(crate::const_param_ty(db, param.owner, param.index))
-            }
-            // The constants of number types are declared once for all of them.
-            (_, PathKind::Relative { base, .. }, Some(def)) if type_of(db, def).has_params() => {
-                Some(TyLowering::new(db, body.owner).ty(base))
-            }
-            (.., def) => def.map(|def| type_of(db, def)),
-        },
-        _ => None,
-    };
-    let is_allowed = |ty: &Ty| matches!(ty.kind(), TyKind::Int(_) | TyKind::Bool | TyKind::Char);
-    Some(ty.filter(is_allowed).unwrap_or_else(Ty::usize))
+    Some(if is_discriminant { discriminant_ty(db, owner) } else { Ty::usize() })
 }
 
 /// Whether an anonymous constant names a generic parameter, or `Self`.

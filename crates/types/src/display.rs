@@ -103,14 +103,14 @@ impl<'a, 'f> Printer<'a, 'f> {
             TyKind::Ref(target, Mutability::Mut) => self.list("&mut ", &[target], "", ""),
             TyKind::Ptr(target, Mutability::Not) => self.list("*const ", &[target], "", ""),
             TyKind::Ptr(target, Mutability::Mut) => self.list("*mut ", &[target], "", ""),
-            TyKind::Adt(def, args) => self.bound(def, args, &[]),
+            TyKind::Adt(def, args) => self.adt(def, args),
             TyKind::FnDef(def, _) => write!(self.out, "fun {}", def.name()),
             TyKind::FnPtr(sig) => self.fn_ptr(sig),
             TyKind::Closure(..) => self.closure(ty),
             TyKind::Dyn(object) => self.object(object),
             TyKind::Param(param) => self.text(param.name.as_str()),
             TyKind::Projection(assoc, args) => self.projection(assoc, args),
-            TyKind::Opaque(def, _) => write!(self.out, "impl {}", def.name()),
+            TyKind::Opaque(def, _) => self.text(def.name().as_str()),
             TyKind::Const(bits) => write!(self.out, "{}", bits as i128),
             TyKind::Unevaluated(def, _) if def.kind() == DefKind::Const => self.name(def),
             TyKind::Unevaluated(..) => self.text("{constant}"),
@@ -141,6 +141,26 @@ impl<'a, 'f> Printer<'a, 'f> {
             self.text("::")?;
         }
         self.text(def.name().as_str())
+    }
+
+    /// Leaves out the last arguments of `std`'s types where users do.
+    fn adt(&mut self, def: DefId, args: &[Ty]) -> fmt::Result {
+        let name_in_std = |def: DefId| {
+            (def.package_root() == riddle_hir::std_root()).then(|| def.name().as_str())
+        };
+        let Some((last, written)) = args.split_last() else { return self.name(def) };
+        match (name_in_std(def), last.as_adt().and_then(|(def, _)| name_in_std(def))) {
+            (Some("Rc"), Some("Atomic")) => self.list("Arc<", written, ", ", ">"),
+            (Some("Weak"), Some("Atomic")) => self.list("sync::Weak<", written, ", ", ">"),
+            (Some("Rc" | "Weak" | "Flatten"), _)
+            | (Some("HashMap" | "HashSet"), Some("RandomState"))
+            | (Some("Entry"), Some("Table"))
+                if !written.is_empty() =>
+            {
+                self.bound(def, written, &[])
+            }
+            _ => self.bound(def, args, &[]),
+        }
     }
 
     /// `Name<args, Assoc = value>`, or `Fn(params) -> Result`.

@@ -8,6 +8,8 @@ use crate::{Args, ClosureKind, Ty};
 pub struct TypeHooks {
     /// The real type of an `impl Trait` result.
     pub hidden_type: fn(&dyn Db, DefId) -> Ty,
+    /// The type of a const argument whose parameter depends on inference.
+    pub const_argument_ty: fn(&dyn Db, DefId) -> Ty,
     pub closure_kind: fn(&dyn Db, DefId) -> ClosureKind,
     /// The type of each field of a lambda's environment: a reference, unless captured by value.
     pub closure_captures: fn(&dyn Db, DefId) -> Args,

@@ -30,7 +30,7 @@ impl SelfKey {
     fn of(ty: Ty) -> Option<SelfKey> {
         use TyKind::*;
         Some(match ty.kind() {
-            Bool | Char | Str | Never | Int(_) | Float(_) => SelfKey::Leaf(ty),
+            Bool | Char | Str | Never | Int(_) | Float(_) | Const(_) => SelfKey::Leaf(ty),
             Adt(def, _) | FnDef(def, _) | Closure(def, _) | Opaque(def, _) => SelfKey::Def(def),
             Tuple(elements) => SelfKey::Tuple(elements.len()),
             Array(..) => SelfKey::Array,
@@ -39,10 +39,48 @@ impl SelfKey {
             Ptr(_, mutability) => SelfKey::Ptr(mutability),
             FnPtr(sig) => SelfKey::FnPtr(sig.types.len()),
             Dyn(object) => SelfKey::Dyn(object.principal),
-            Param(_) | Projection(..) | Const(_) | Unevaluated(..) | Infer(_) | Error => {
-                return None;
-            }
+            Param(_) | Projection(..) | Unevaluated(..) | Infer(_) | Error => return None,
         })
+    }
+}
+
+/// More impls than this for one constructor are told apart by the constructors that follow it.
+const CROWD: usize = 32;
+const MAX_PREFIX: usize = 16;
+
+/// The constructors in `types` as they are written, up to the first part that could be any type.
+fn prefix(types: &[Ty]) -> SmallVec<[SelfKey; 4]> {
+    let mut keys = SmallVec::new();
+    let mut is_last = |ty: Ty| {
+        let key = SelfKey::of(ty).filter(|_| !matches!(ty.kind(), TyKind::Opaque(..)));
+        keys.extend(key);
+        key.is_none() || keys.len() == MAX_PREFIX
+    };
+    types.iter().any(|ty| ty.any(&mut is_last));
+    keys
+}
+
+/// The positions of impls, by the [`prefix`] of their headers.
+#[derive(Debug, Default, PartialEq)]
+struct Trie {
+    here: Vec<u32>,
+    next: FxHashMap<SelfKey, Trie>,
+}
+
+impl Trie {
+    fn insert(&mut self, keys: &[SelfKey], position: u32) {
+        keys.iter().fold(self, |node, &key| node.next.entry(key).or_default()).here.push(position);
+    }
+
+    /// Adds the impls whose prefix is the start of `keys`, or starts with it.
+    fn find(&self, keys: &[SelfKey], found: &mut Vec<u32>) {
+        found.extend(&self.here);
+        match keys {
+            [] => self.next.values().for_each(|node| node.find(keys, found)),
+            [first, rest @ ..] => {
+                self.next.get(first).into_iter().for_each(|node| node.find(rest, found))
+            }
+        }
     }
 }
 
@@ -51,6 +89,8 @@ impl SelfKey {
 struct ImplIndex {
     headers: Vec<ImplHeader>,
     by_key: FxHashMap<SelfKey, SmallVec<[u32; 2]>>,
+    /// The impls of the crowded entries of `by_key`.
+    crowded: Trie,
     /// `impl<T> .. for T`.
     blanket: Vec<u32>,
     /// `impl<T: Closed> .. for T`, which `by_key` also lists under each implementor.
@@ -77,6 +117,15 @@ impl ImplIndex {
                 index.blanket.push(position);
             }
         }
+        for (&key, positions) in index.by_key.iter().filter(|(_, all)| all.len() > CROWD) {
+            for &position in positions {
+                let keys = prefix(index.headers[position as usize].types());
+                index.crowded.insert(
+                    if keys.is_empty() { std::slice::from_ref(&key) } else { &keys },
+                    position,
+                );
+            }
+        }
         index
     }
 
@@ -93,7 +142,9 @@ impl ImplIndex {
         }
     }
 
-    fn find<'db>(&'db self, self_ty: Ty, found: &mut Headers<'db>) {
+    /// `types` holds the self type, and may go on with the trait's other arguments.
+    fn find<'db>(&'db self, types: &[Ty], found: &mut Headers<'db>) {
+        let (self_ty, mut narrowed) = (types[0], Vec::new());
         let specific = match (self_ty.kind(), SelfKey::of(self_ty)) {
             (TyKind::Infer(var), _) => match var.kind {
                 VarKind::General => return found.extend(&self.headers),
@@ -101,7 +152,14 @@ impl ImplIndex {
                 VarKind::Float => &self.float,
             },
             (TyKind::Opaque(..), _) | (_, None) => &self.closed,
-            (_, Some(key)) => self.by_key.get(&key).map_or(&[][..], |positions| positions),
+            (_, Some(key)) => match self.by_key.get(&key) {
+                Some(positions) if positions.len() > CROWD => {
+                    self.crowded.find(&prefix(types), &mut narrowed);
+                    narrowed.sort_unstable();
+                    &narrowed
+                }
+                positions => positions.map_or(&[][..], |positions| positions),
+            },
         };
         let positions = specific.iter().chain(&self.blanket);
         found.extend(positions.map(|&position| &self.headers[position as usize]));
@@ -200,19 +258,29 @@ pub(crate) fn candidate_impls<'db>(
     }
     let mut found = Headers::new();
     for root in roots {
-        trait_index(db, db.package_of(root), trait_).find(args[0], &mut found);
+        trait_index(db, db.package_of(root), trait_).find(args, &mut found);
     }
     found
 }
 
-/// The impls of `trait_` that might apply to `self_ty`, whose outermost constructor alone counts.
+/// The impls of `trait_` that might apply to `self_ty`, judged by constructors alone.
 /// A variable matches all that it could become. `from` is any definition of the asking package.
 pub fn trait_impls(db: &dyn Db, from: DefId, trait_: DefId, self_ty: Ty) -> Vec<DefId> {
+    visible_impls(db, from, trait_, &[self_ty]).iter().map(|header| header.def).collect()
+}
+
+/// Like [`trait_impls`], with the trait's other arguments after the self type.
+pub(crate) fn visible_impls<'db>(
+    db: &'db dyn Db,
+    from: DefId,
+    trait_: DefId,
+    types: &[Ty],
+) -> Headers<'db> {
     let mut found = Headers::new();
     for &package in hir::visible_packages(db, db.package_of(from)) {
-        trait_index(db, package, trait_).find(self_ty, &mut found);
+        trait_index(db, package, trait_).find(types, &mut found);
     }
-    found.iter().map(|header| header.def).collect()
+    found
 }
 
 /// The functions, constants and aliases called `name` in inherent impls that might apply to
@@ -225,7 +293,7 @@ pub fn inherent_items(db: &dyn Db, _from: DefId, self_ty: Ty, name: Symbol) -> V
         _ => hir::lang_item(db, LangItem::Sized),
     };
     let mut found = Headers::new();
-    inherent_index(db, db.package_of(home), name).find(self_ty, &mut found);
+    inherent_index(db, db.package_of(home), name).find(&[self_ty], &mut found);
     found.iter().filter_map(|header| hir::member(db, header.def, name)).collect()
 }
 

@@ -104,6 +104,17 @@ pub fn discriminants(db: &dyn Db, enum_: DefId) -> Vec<i128> {
     hir::adt(db, enum_).variants.iter().map(next).collect()
 }
 
+/// The discriminant of one variant, without those of the later ones, which may be written with it.
+pub fn discriminant_of(db: &dyn Db, variant: DefId) -> Option<i128> {
+    let earlier = &hir::adt(db, variant.parent()?).variants[..=hir::variant(db, variant).0];
+    let written =
+        (0..).zip(earlier.iter().rev()).find_map(|(gap, it)| Some((gap, it.discriminant?)));
+    match written {
+        Some((gap, constant)) => Some((const_value(db, constant, &[])? as i128).wrapping_add(gap)),
+        None => Some(earlier.len() as i128 - 1),
+    }
+}
+
 fn positional_discriminants(db: &dyn Db, enum_: DefId) -> Vec<i128> {
     (0..hir::adt(db, enum_).variants.len() as i128).collect()
 }
@@ -115,7 +126,16 @@ pub struct ImplHeader {
     /// `None` for an inherent impl, and for one whose trait is unknown.
     pub trait_ref: Option<TraitRef>,
     pub is_negative: bool,
+    /// It applies only where no other impl does.
+    pub is_fallback: bool,
     pub param_count: u32,
+}
+
+impl ImplHeader {
+    /// The self type, and then the other arguments of the trait.
+    pub(crate) fn types(&self) -> &[Ty] {
+        self.trait_ref.map_or(std::slice::from_ref(&self.self_ty), |trait_ref| trait_ref.args)
+    }
 }
 
 #[query(copy, on_cycle = cyclic_header)]
@@ -127,12 +147,20 @@ pub fn impl_header(db: &dyn Db, def: DefId) -> ImplHeader {
         self_ty,
         trait_ref: bound.map(|bound| TyLowering::new(db, def).trait_ref(self_ty, bound)),
         is_negative: written.is_negative,
+        is_fallback: hir::attrs(db, def).has(hir::AttrFlags::FALLBACK),
         param_count: hir::generics(db, def).count() as u32,
     }
 }
 
 fn cyclic_header(_: &dyn Db, def: DefId) -> ImplHeader {
-    ImplHeader { def, self_ty: Ty::error(), trait_ref: None, is_negative: false, param_count: 0 }
+    ImplHeader {
+        def,
+        self_ty: Ty::error(),
+        trait_ref: None,
+        is_negative: false,
+        is_fallback: false,
+        param_count: 0,
+    }
 }
 
 /// The item of `impl_` that implements `trait_item`, if it does not take the default.

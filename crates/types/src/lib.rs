@@ -23,7 +23,7 @@ mod solve;
 mod ty;
 
 pub use check::{check_item, check_package};
-pub use consts::const_value;
+pub use consts::{const_value, declared_const_ty};
 pub use fold::Fold;
 pub use generics::{
     GenericParam, Generics, bounds_on, const_param_ty, elaborate, generics_of, is_trait_item,
@@ -32,9 +32,9 @@ pub use generics::{
 pub use hooks::TypeHooks;
 pub use impls::{drop_impl, inherent_items, trait_impls};
 pub use item::{
-    AdtDef, FieldDef, ImplHeader, VariantDef, adt_def, assoc_type_named, discriminant_ty,
-    discriminants, fn_sig, impl_assoc_ty, impl_header, impl_item, signature_diagnostics, type_of,
-    variant_def, why_not_dispatchable,
+    AdtDef, FieldDef, ImplHeader, VariantDef, adt_def, assoc_type_named, discriminant_of,
+    discriminant_ty, discriminants, fn_sig, impl_assoc_ty, impl_header, impl_item,
+    signature_diagnostics, type_of, variant_def, why_not_dispatchable,
 };
 pub use lower::TyLowering;
 pub use nesting::{AdtGraph, adts_named_by, check_nesting};

@@ -27,6 +27,7 @@ impl Builder<'_> {
             last
         };
         match item.kind {
+            ItemKind::ThreadLocal(_) if body == last => return self.verbatim(item.span.hi),
             ItemKind::Function(function) => self.function(item, function.body, body),
             ItemKind::Struct(_) | ItemKind::Enum(_) if body < last => {
                 self.header(body);
@@ -38,11 +39,13 @@ impl Builder<'_> {
             ItemKind::Trait { items, .. }
             | ItemKind::Impl { items, .. }
             | ItemKind::Extern { items, .. }
+            | ItemKind::ThreadLocal(items)
             | ItemKind::Module(Some(items)) => {
                 self.header(body);
                 let mut items = ast[items].iter();
                 self.braces(Kind::HardLine, |this| items.next().map(|&id| this.item(id)));
             }
+
             ItemKind::Const { value: Some(ast::Body::Parsed { expr, .. }), .. }
             | ItemKind::Static { value: Some(ast::Body::Parsed { expr, .. }), .. } => {
                 self.plain(ast[expr].span.lo);

@@ -1,5 +1,7 @@
 //! Lint levels, and the lints that need only names.
 
+mod dead_code;
+mod imports;
 mod unused;
 
 use riddle_base::{Db, DefId, DefKind, Site, Span};
@@ -56,7 +58,7 @@ fn level_on(db: &dyn Db, def: DefId, lint: &str) -> Option<LintLevel> {
     })
 }
 
-/// The level that the innermost statement, arm or parameter around `span` sets.
+/// The level that the innermost statement, arm, parameter, field or variant around `span` sets.
 fn level_inside(
     db: &dyn Db,
     source: &FileSource,
@@ -74,7 +76,14 @@ fn level_inside(
         let stmts = ast.all::<ast::Stmt>().map(|(_, each)| (each.span, each.attrs));
         let arms = ast.all::<ast::Arm>().map(|(_, each)| (each.span, each.attrs));
         let params = ast.all::<ast::Param>().map(|(_, each)| (each.span, each.attrs));
-        let around = stmts.chain(arms).chain(params).filter(|(outer, _)| outer.contains(span));
+        let fields = ast.all::<ast::Field>().map(|(_, each)| (each.span, each.attrs));
+        let variants = ast.all::<ast::Variant>().map(|(_, each)| (each.span, each.attrs));
+        let around = stmts
+            .chain(arms)
+            .chain(params)
+            .chain(fields)
+            .chain(variants)
+            .filter(|(outer, _)| outer.contains(span));
         around.filter_map(|(outer, attrs)| Some((outer.lo, level_in(ast, attrs, lint)?)))
     });
     levels.max_by_key(|&(start, _)| start).map(|(_, level)| level)

@@ -20,7 +20,12 @@ impl Lower<'_> {
             return ExprKind::AssignOp(op, self.expr(place), self.expr(value));
         }
         if !self.destructures(place) {
-            return ExprKind::Assign(self.expr(place), self.expr(value));
+            let target = self.expr(place);
+            // Assigning to a field does not read it.
+            if matches!(self.ast[place].kind, Written::Field(..)) {
+                self.findings.parts.pop();
+            }
+            return ExprKind::Assign(target, self.expr(value));
         }
         let mut stmts = Vec::new();
         let pat = self.assignee(place, &mut stmts);
@@ -80,6 +85,7 @@ impl Lower<'_> {
             }
             Written::Struct { path, fields, rest } if !matches!(rest, ast::StructRest::Base(_)) => {
                 let path = self.path(path, Role::StructPattern);
+                self.findings.parts.extend(ast[fields].iter().map(|field| field.name.symbol));
                 let fields = ast[fields]
                     .iter()
                     .map(|field| (self.name(field.name), self.assignee(field.value, assignments)));

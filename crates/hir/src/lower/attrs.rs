@@ -36,6 +36,7 @@ const KNOWN: &[(&str, AttrFlags, Place)] = &[
     ("fundamental", AttrFlags::FUNDAMENTAL, Place::Std),
     ("closed", AttrFlags::CLOSED, Place::Std),
     ("auto", AttrFlags::AUTO, Place::Std),
+    ("fallback", AttrFlags::FALLBACK, Place::Std),
     ("container", AttrFlags::CONTAINER, Place::Std),
     ("intrinsic", AttrFlags::INTRINSIC, Place::Std),
     ("thread_local", AttrFlags::THREAD_LOCAL, Place::Std),
@@ -187,6 +188,10 @@ impl<'a> Lower<'a> {
             "C" => attrs.flags |= AttrFlags::REPR_C,
             "transparent" => attrs.flags |= AttrFlags::REPR_TRANSPARENT,
             "align" if let Some(align) = self.alignment(meta) => attrs.align = Some(align),
+            "packed" => {
+                let label = "every field is aligned; for a packed layout, use arrays of bytes";
+                self.error(40, self.span(meta.span), "Riddle has no packed structs", label);
+            }
             _ if integer.is_some() && kind == DefKind::Enum => attrs.repr = integer,
             _ => {
                 let error = Diagnostic::error(40, format!("this `repr` cannot apply to {}", describe(self.owner)))

@@ -17,6 +17,15 @@ pub(super) struct Target {
     source: Option<LoopSource>,
 }
 
+/// The innermost `const { .. }`, which sees no variable and no loop around it.
+#[derive(Clone, Copy)]
+pub(super) struct ConstBlock {
+    /// How many variables were made before it.
+    pub outer_bindings: u32,
+    /// The lambda that it is in.
+    pub closure: Option<riddle_base::DefId>,
+}
+
 impl Lower<'_> {
     /// Makes an expression that jumps inside it may name, so its id comes before its contents.
     fn target(
@@ -50,7 +59,12 @@ impl Lower<'_> {
             self.chain = chain(self.db, scope);
             self.body.item_blocks.push(self.body.bindings.len() as u32);
         }
-        let contents = |lower: &mut Self| lower.scoped(|lower| lower.block_contents(block));
+        let contents = |lower: &mut Self| {
+            lower.scoped(|lower| match block.kind {
+                ast::BlockKind::Const => lower.const_block(block),
+                _ => lower.block_contents(block),
+            })
+        };
         let expr = if block.label.is_some() {
             self.target(block.label, None, span, |lower, _| contents(lower))
         } else {
@@ -62,6 +76,16 @@ impl Lower<'_> {
             self.body.item_blocks.pop();
         }
         expr
+    }
+
+    fn const_block(&mut self, block: &ast::Block) -> ExprKind {
+        let body = &mut self.body;
+        let inner =
+            ConstBlock { outer_bindings: body.bindings.len() as u32, closure: body.closure };
+        let outer = (body.const_block.replace(inner), std::mem::take(&mut body.targets));
+        let kind = self.block_contents(block);
+        (self.body.const_block, self.body.targets) = outer;
+        kind
     }
 
     fn block_contents(&mut self, block: &ast::Block) -> ExprKind {

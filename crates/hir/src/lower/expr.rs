@@ -49,6 +49,10 @@ impl Lower<'_> {
             Written::Match { scrutinee, arms } => self.match_expr(scrutinee, arms),
             Written::Break { label, value } => self.break_expr(label, value, span),
             Written::Continue { label } => self.continue_expr(label, span),
+            Written::Return(_) | Written::Try(_) if self.leaves_const_block() => {
+                self.error(60, span, "control cannot leave a `const` block", "");
+                ExprKind::Error
+            }
             Written::Return(value) => ExprKind::Return(value.map(|value| self.expr(value))),
             Written::Try(operand) => self.try_expr(operand, span),
             Written::Assign(op, place, value) => self.assignment(op, place, value, span),
@@ -74,15 +78,19 @@ impl Lower<'_> {
             }
             Written::MethodCall { receiver, method, args, .. } => {
                 let (receiver, name) = (self.expr(receiver), self.name(method.name));
-                self.findings.member_names.push(name.symbol);
+                self.note_method(receiver, name.symbol);
                 ExprKind::MethodCall {
                     receiver,
                     name,
-                    generics: self.generic_args(method.args),
+                    generics: self.generic_args(None, method.args),
                     args: self.exprs(args),
                 }
             }
-            Written::Field(base, name) => ExprKind::Field(self.expr(base), self.name(name)),
+            Written::Field(base, name) => {
+                let base = self.expr(base);
+                self.findings.parts.push(name.symbol);
+                ExprKind::Field(base, self.name(name))
+            }
             Written::Index(base, index) => ExprKind::Index(self.expr(base), self.expr(index)),
             Written::Underscore => {
                 self.error(
@@ -99,9 +107,23 @@ impl Lower<'_> {
         self.add_expr(kind, span)
     }
 
+    fn leaves_const_block(&self) -> bool {
+        self.body.const_block.is_some_and(|block| block.closure == self.body.closure)
+    }
+
     fn exprs(&mut self, list: List<ast::ExprId>) -> Vec<ExprId> {
         let ast = self.ast;
         ast[list].iter().map(|&id| self.expr(id)).collect()
+    }
+
+    fn note_method(&mut self, receiver: ExprId, name: Symbol) {
+        let is_self = matches!(self.body.exprs[receiver].kind,
+ExprKind::Local(binding) if self.body.bindings[binding].name == sym!("self"));
+        // Any other method may be that of a type which `self` dereferences to.
+        let is_sibling =
+            || self.container().is_some_and(|block| member(self.db, block, name).is_some());
+        let adt = if is_self && is_sibling() { self.own_adt() } else { None };
+        self.findings.members.push((adt, name));
     }
 
     fn expansion(&mut self, call: &ast::MacroCall, span: Span) -> ExprId {
@@ -122,6 +144,7 @@ impl Lower<'_> {
             ast::Lit::Str(text) => Literal::Str(text),
             ast::Lit::ByteStr(bytes) => Literal::ByteStr(bytes),
             ast::Lit::CStr(bytes) => Literal::CStr(bytes),
+            ast::Lit::ModulePath => Literal::Str(self.module_path()),
             ast::Lit::Error => {
                 self.findings.has_errors = true;
                 return None;
@@ -129,8 +152,20 @@ impl Lower<'_> {
         })
     }
 
+    fn module_path(&self) -> Symbol {
+        let modules = self.owner.ancestors().filter(|def| def.kind() == DefKind::Module);
+        let mut names: Vec<_> = modules.map(|module| module.name().as_str()).collect();
+        names.reverse();
+        Symbol::new(&names.join("::"))
+    }
+
     pub(super) fn path_expr(&mut self, id: ast::PathId, span: Span) -> ExprId {
         if let Some(binding) = self.lone_name(id).and_then(|name| self.local(name.symbol)) {
+            if self.body.const_block.is_some_and(|block| binding.as_u32() < block.outer_bindings) {
+                let message = format!("`{}` is not a constant", self.body.bindings[binding].name);
+                self.error(60, span, message, "a `const` block runs at compile time");
+                return self.error_expr(span);
+            }
             return self.add_expr(ExprKind::Local(binding), span);
         }
         match self.path(id, Role::Value) {

@@ -83,7 +83,7 @@ impl Lower<'_> {
             let span = self.span(self.syntax.name.span);
             self.add_param(Name { symbol: sym!("Self"), span }, GenericParamKind::TraitSelf);
         }
-        for written in &ast[self.syntax.generics.params] {
+        for (position, written) in ast[self.syntax.generics.params].iter().enumerate() {
             let name = self.name(written.name);
             let (kind, default) = match written.kind {
                 ast::GenericParamKind::Type { default, .. } => {
@@ -91,6 +91,8 @@ impl Lower<'_> {
                 }
                 ast::GenericParamKind::Const { ty, default } => {
                     let default = default.map(|value| GenericArg::Const(self.const_arg(value, 60)));
+                    let place = ConstArgument { of: Some(self.owner), position };
+                    default.iter().for_each(|default| self.note_argument(default, place));
                     (GenericParamKind::Const(self.ty(ty)), default)
                 }
             };

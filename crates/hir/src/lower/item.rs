@@ -72,9 +72,10 @@ impl Lower<'_> {
                 check_use(db, owner, &mut self.findings);
                 ItemKind::Other
             }
-            ast::ItemKind::Use(_) | ast::ItemKind::Module(_) | ast::ItemKind::Extern { .. } => {
-                ItemKind::Other
-            }
+            ast::ItemKind::Use(_)
+            | ast::ItemKind::Module(_)
+            | ast::ItemKind::Extern { .. }
+            | ast::ItemKind::ThreadLocal(_) => ItemKind::Other,
         }
     }
 

@@ -45,12 +45,17 @@ pub(crate) struct Findings {
     pub has_errors: bool,
     pub anon_consts: Vec<Body>,
     /// Those of them that are generic arguments.
-    pub const_arguments: Vec<DefId>,
+    pub const_arguments: FxHashMap<DefId, ConstArgument>,
     pub references: Vec<(Span, Res)>,
     pub used_imports: Vec<ImportId>,
-    /// The names of methods and other members whose meaning depends on types.
-    pub member_names: Vec<Symbol>,
+    /// The methods and other members whose meaning depends on types.
+    pub members: Vec<Member>,
+    /// The names of the fields that are read, and of the variants that are built.
+    pub parts: Vec<Symbol>,
 }
+
+/// A member's name, and the struct or enum that it is looked for in, where the text shows that.
+pub(crate) type Member = (Option<DefId>, Symbol);
 
 impl Findings {
     pub fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
@@ -184,6 +189,12 @@ impl<'a> Lower<'a> {
         self.owner.parent().filter(|parent| matches!(parent.kind(), DefKind::Trait | DefKind::Impl))
     }
 
+    /// The struct or enum whose impl holds the item.
+    fn own_adt(&self) -> Option<DefId> {
+        let block = self.container().filter(|container| container.kind() == DefKind::Impl)?;
+        impl_data(self.db, block).self_type.adt()
+    }
+
     fn in_std(&self) -> bool {
         self.owner.package_root() == std_root()
     }
@@ -238,6 +249,7 @@ struct BodyBuilder {
     /// For each open block with items, how many variables were made before it.
     item_blocks: Vec<u32>,
     targets: Vec<control::Target>,
+    const_block: Option<control::ConstBlock>,
 }
 
 impl BodyBuilder {
@@ -253,6 +265,7 @@ impl BodyBuilder {
             declared: Vec::new(),
             item_blocks: Vec::new(),
             targets: Vec::new(),
+            const_block: None,
         }
     }
 

@@ -155,6 +155,7 @@ impl Lower<'_> {
     }
 
     fn field_pat(&mut self, field: &ast::FieldPat, variables: &mut Variables) -> (Name, PatId) {
+        self.findings.parts.push(field.name.symbol);
         let pat = self.pat(field.pat, variables);
         if let PatKind::Binding { binding, .. } = self.body.pats[pat].kind {
             self.body.bindings[binding].is_shorthand |= field.shorthand;

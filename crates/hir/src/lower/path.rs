@@ -138,12 +138,23 @@ impl Lower<'_> {
             }
             _ => self.unqualified(id, role, span),
         };
+        if let (Some(path), Role::Value | Role::StructLiteral) = (&resolved, role) {
+            self.note_built(path);
+        }
         resolved.unwrap_or_else(|| {
             self.findings.has_errors = true;
             // The arguments may hold errors of their own, and they count as uses.
-            segments.iter().for_each(|segment| drop(self.generic_args(segment.args)));
+            segments.iter().for_each(|segment| drop(self.generic_args(None, segment.args)));
             Path::resolved(Res::Error, span)
         })
+    }
+
+    fn note_built(&mut self, path: &Path) {
+        self.findings.parts.extend(match (&path.kind, path.res()) {
+            (_, Some(Res::Def(def))) if def.kind() == DefKind::Variant => Some(def.name()),
+            (PathKind::Relative { name, .. }, _) => Some(name.symbol),
+            _ => None,
+        });
     }
 
     fn steps(&mut self, path: &SimplePath, role: Role) -> Steps {
@@ -188,7 +199,7 @@ impl Lower<'_> {
                 self.unresolved(names[known.len()], Some(res), role, rest.len() == 1)
             }
             (Res::Def(def), [_, ..]) if def.kind() == DefKind::Trait => {
-                let args = self.generic_args(known[known.len() - 1].args);
+                let args = self.generic_args(Some(def), known[known.len() - 1].args);
                 self.trait_member(def, None, args, rest, role, span)
             }
             (_, []) if !role.accepts(res) => self.wrong_kind(last, res, role),
@@ -220,9 +231,10 @@ impl Lower<'_> {
         if let Some(stray) = with_args.flatten().next() {
             self.error(32, self.span(self.ast[stray].span), "a module takes no type arguments", "");
         }
+        let of = if let Res::Def(def) = res { Some(span_owner(def)) } else { None };
         let kind =
-            PathKind::Resolved { res, self_type: None, parent_args: self.generic_args(parent) };
-        Path { kind, args: self.generic_args(own), span }
+            PathKind::Resolved { res, self_type: None, parent_args: self.generic_args(of, parent) };
+        Path { kind, args: self.generic_args(of, own), span }
     }
 
     /// `head`, which names a type unless `rest` is empty, followed by `rest`.
@@ -254,10 +266,12 @@ impl Lower<'_> {
         if segment.name.is_missing() || base.kind == TypeKind::Error {
             return None;
         }
-        self.findings.member_names.push(name.symbol);
+        let is_self = matches!(base.res(), Some(Res::SelfType(_)));
+        let adt = if is_self { self.own_adt() } else { base.adt() };
+        self.findings.members.push((adt, name.symbol));
         let kind = PathKind::Relative { base: Box::new(base), name };
         let own_span = if rest.is_empty() { span } else { self.span_through(span, segment) };
-        let head = Path { kind, args: self.generic_args(segment.args), span: own_span };
+        let head = Path { kind, args: self.generic_args(None, segment.args), span: own_span };
         self.extend(head, rest, role, span)
     }
 
@@ -316,7 +330,7 @@ impl Lower<'_> {
         }
         let kind = PathKind::Resolved { res, self_type, parent_args };
         let own_span = if rest.is_empty() { span } else { self.span_through(span, segment) };
-        let head = Path { kind, args: self.generic_args(segment.args), span: own_span };
+        let head = Path { kind, args: self.generic_args(Some(def), segment.args), span: own_span };
         self.extend(head, rest, role, span)
     }
 

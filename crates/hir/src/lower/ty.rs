@@ -127,7 +127,8 @@ impl Lower<'_> {
             }
             _ if bounds.len() < written.len() => TypeKind::Error,
             ImplTrait::Opaque => {
-                let def = self.owner.child(DefKind::Opaque, sym!(""), self.opaques.len() as u32);
+                let name = self.spelling(self.ast[id].span);
+                let def = self.owner.child(DefKind::Opaque, name, self.opaques.len() as u32);
                 self.opaques.push(Opaque { def, bounds, span });
                 TypeKind::Opaque(def)
             }
@@ -177,8 +178,10 @@ impl Lower<'_> {
         None
     }
 
+    /// `of` is the item that takes the arguments, if that is known.
     pub(super) fn generic_args(
         &mut self,
+        of: Option<DefId>,
         id: Option<ast::Id<ast::GenericArgs>>,
     ) -> Option<Box<GenericArgs>> {
         let ast = self.ast;
@@ -201,11 +204,16 @@ impl Lower<'_> {
                     vec![Constraint { name, kind: ConstraintKind::Equals(result) }];
             }
         }
-        self.findings.const_arguments.extend(lowered.args.iter().filter_map(|arg| match *arg {
-            GenericArg::Const(ConstArg { kind: ConstArgKind::Anon(def), .. }) => Some(def),
-            _ => None,
-        }));
+        for (position, arg) in lowered.args.iter().enumerate() {
+            self.note_argument(arg, ConstArgument { of, position });
+        }
         Some(Box::new(lowered))
+    }
+
+    pub(super) fn note_argument(&mut self, arg: &GenericArg, place: ConstArgument) {
+        if let GenericArg::Const(ConstArg { kind: ConstArgKind::Anon(def), .. }) = *arg {
+            self.findings.const_arguments.insert(def, place);
+        }
     }
 
     fn generic_arg(&mut self, arg: ast::GenericArg, into: &mut GenericArgs) {
@@ -266,6 +274,7 @@ impl Lower<'_> {
             {
                 return self.const_arg(tail, code);
             }
+            (ast::ExprKind::Paren(inner), _) => return self.const_arg(inner, code),
             (ast::ExprKind::Lit(literal), _) => {
                 self.literal(literal).map_or(ConstArgKind::Error, ConstArgKind::Literal)
             }

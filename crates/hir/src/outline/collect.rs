@@ -91,6 +91,9 @@ impl Collector<'_> {
         let item = &ast[id];
         let (kind, namespaces): (_, &[_]) = match item.kind {
             ItemKind::Extern { items, .. } => return self.extern_block(scope, item, items),
+            ItemKind::ThreadLocal(items) => {
+                return ast[items].iter().for_each(|&id| self.item(scope, id, false));
+            }
             ItemKind::Function(_) => (DefKind::Function, &[Value]),
             ItemKind::Struct(fields) if fields.shape == ast::Shape::Named => {
                 (DefKind::Struct, &[Type])

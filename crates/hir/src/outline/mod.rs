@@ -90,6 +90,14 @@ pub(crate) struct Import {
     pub span: Span,
 }
 
+impl Import {
+    /// Whether it is of the form `old as new`.
+    pub fn renames(&self) -> bool {
+        let last = self.path.segments.last().map(|last| last.symbol);
+        matches!(self.kind, ImportKind::Named { name, .. } if Some(name.symbol) != last)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ImportKind {
     /// `types_only` is for `module::{self}`.

@@ -33,6 +33,12 @@ impl ImportCheck<'_> {
         let mut resolver = Resolver::recursive(self.db);
         resolver.imports.insert(self.id, None);
         let mut walks = resolver.import_walks(self.scope.def, import);
+        let is_first_glob = self.scope.globs.first() == Some(&self.id.index);
+        if resolver.is_too_deep
+            || is_first_glob && super::globs::globs_nest_too_deep(self.db, self.scope)
+        {
+            return findings.report([self.too_deep()]);
+        }
         let is_visible = |found: &Found| found.visibility.is_visible_from(self.scope.def);
         walks.sort_by_key(|steps| std::cmp::Reverse((steps.len(), steps.iter().all(is_visible))));
         let [steps, other] = &walks;
@@ -48,6 +54,14 @@ impl ImportCheck<'_> {
             _ => self.unresolved(steps),
         };
         findings.report(error);
+    }
+
+    fn too_deep(&self) -> Diagnostic {
+        let message =
+            format!("this import leads through more than {} others", super::MAX_REEXPORTS);
+        Diagnostic::error(50, message)
+            .primary(self.import.span.within(self.import.item), "")
+            .help("import from the module that declares the item")
     }
 
     fn circular(&self) -> Diagnostic {

@@ -22,6 +22,10 @@ pub use visible::*;
 use crate::outline::{Import, ImportId, ImportKind, Namespace, Root, Scope, SimplePath, scope};
 use crate::{Name, Primitive, Res, Visibility, std_root};
 
+/// How many imports may lie between a name and its item. Each import follows its own chain to the
+/// end, so this bounds the work for each.
+const MAX_REEXPORTS: u32 = 100;
+
 /// What one name stands for, and how it got there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Found {
@@ -101,6 +105,9 @@ pub(crate) struct Resolver<'db> {
     imports: FxHashMap<ImportId, Option<[Option<Found>; 2]>>,
     /// The imports that were reached again while being followed.
     revisited: Vec<ImportId>,
+    /// How many imports are being followed, and whether one was given up on for that.
+    depth: u32,
+    is_too_deep: bool,
     /// Present while globs are being followed by plain recursion too.
     glob_targets: Option<FxHashMap<DefId, globs::Targets>>,
 }
@@ -108,7 +115,15 @@ pub(crate) struct Resolver<'db> {
 impl<'db> Resolver<'db> {
     pub fn new(db: &'db dyn Db) -> Self {
         let imports = FxHashMap::default();
-        Self { db, is_recursive: false, imports, revisited: Vec::new(), glob_targets: None }
+        Self {
+            db,
+            is_recursive: false,
+            imports,
+            revisited: Vec::new(),
+            depth: 0,
+            is_too_deep: false,
+            glob_targets: None,
+        }
     }
 
     fn recursive(db: &'db dyn Db) -> Self {
@@ -148,6 +163,10 @@ impl<'db> Resolver<'db> {
                 self.revisited.push(id);
                 return [None; 2];
             }
+            None if self.depth >= MAX_REEXPORTS => {
+                self.is_too_deep = true;
+                return [Some(Found::public(Res::Error)); 2];
+            }
             None => self.imports.insert(id, None),
         };
         let import = &scope.imports[index as usize];
@@ -171,8 +190,12 @@ impl<'db> Resolver<'db> {
     fn import_walks(&mut self, from: DefId, import: &Import) -> [Steps; 2] {
         let (chain, path) = (chain(self.db, from), &import.path);
         let values = matches!(import.kind, ImportKind::Named { types_only: false, .. });
+        self.depth += 1;
         let mut walk = |namespace| self.walk(chain, path.root, &path.segments, namespace);
-        [walk(Namespace::Type), if values { walk(Namespace::Value) } else { Steps::new() }]
+        let walks =
+            [walk(Namespace::Type), if values { walk(Namespace::Value) } else { Steps::new() }];
+        self.depth -= 1;
+        walks
     }
 
     pub fn lexical(&mut self, chain: &Chain, name: Symbol, namespace: Namespace) -> Option<Found> {

@@ -2,8 +2,9 @@
 
 use riddle_base::{Db, DefId, DefKind, Symbol};
 use riddle_diagnostics::{Diagnostic, Location};
+use riddle_syntax::TokenKind;
 
-use super::globs::glob_sources;
+use super::globs::has_failed_glob;
 use super::visible::scope_symbols;
 use super::{Chain, Resolver, import_candidates};
 use crate::outline::{Namespace, Scope, scope};
@@ -54,10 +55,7 @@ impl Unresolved<'_> {
 
     /// Whether an error that was reported elsewhere may be why the name is missing.
     pub fn is_excused(&self) -> bool {
-        let is_incomplete = |scope: &&Scope| {
-            scope.is_lost
-                || !scope.globs.is_empty() && glob_sources(self.db, scope.def).is_incomplete
-        };
+        let is_incomplete = |scope: &&Scope| scope.is_lost || has_failed_glob(self.db, scope);
         self.name.symbol == "" || self.scopes().iter().any(is_incomplete)
     }
 
@@ -80,6 +78,10 @@ impl Unresolved<'_> {
             let error = error.primary(site, format!("Riddle calls this `{spelling}`"));
             return error.fix(format!("write `{spelling}`"), site, spelling);
         }
+        if self.is_macro() {
+            let error = error.primary(site, format!("`{name}` is a macro"));
+            return error.fix(format!("call it as `{name}!`"), Location::After(site), "!");
+        }
         if let Some(other) = self.in_other_namespace() {
             let error = error.primary(site, format!("`{name}` is {}", describe(other)));
             return match other.kind() {
@@ -98,6 +100,18 @@ impl Unresolved<'_> {
             None => self.namespaces.contains(&Namespace::Type) && rust != "vec",
         };
         applies.then_some(riddle)
+    }
+
+    /// Whether the name is a macro's, and is followed by arguments.
+    fn is_macro(&self) -> bool {
+        let name = self.name.symbol.as_str();
+        let (source, span) = crate::source::absolute(self.db, self.name.span.within(self.owner));
+        self.previous.is_none()
+            && riddle_syntax::MACROS.contains(&name)
+            && match source.syntax.tokens.kinds.get(span.hi as usize) {
+                Some(TokenKind::OpenParen) => true,
+                next => name == "vec" && next == Some(&TokenKind::OpenBracket),
+            }
     }
 
     fn in_other_namespace(&self) -> Option<DefId> {

@@ -5,11 +5,9 @@ use std::collections::VecDeque;
 use riddle_base::{Db, DefId, DefKind, Symbol, query};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::globs::glob_sources;
+use super::globs;
 use super::{Resolver, chain, packages_scope};
-use crate::outline::{
-    ImportKind, Namespace, Root, Scope, declaring_outline, enclosing_scope, scope,
-};
+use crate::outline::{Namespace, Root, Scope, declaring_outline, enclosing_scope, scope};
 use crate::{Name, Res, Visibility, impl_data, span_owner};
 
 /// Whether Rust's lookup would try `trait_def` for a method call in the body of `owner`.
@@ -40,14 +38,8 @@ fn scope_has_trait(db: &dyn Db, def: DefId, trait_def: DefId) -> bool {
         {
             return true;
         }
-        let sources = (!scope.globs.is_empty()).then(|| &glob_sources(db, scope.def).sources);
-        let mut scopes =
-            std::iter::once(scope).chain(sources.into_iter().flatten().map(|each| &each.scope));
-        scopes.any(|scope| {
-            let mut renamed = scope.imports.iter().filter(|import| {
-                let last = import.path.segments.last().map(|last| last.symbol);
-                matches!(import.kind, ImportKind::Named { name, .. } if Some(name.symbol) != last)
-            });
+        std::iter::once(&**scope).chain(globs::renaming(db, scope)).any(|scope| {
+            let mut renamed = scope.imports.iter().filter(|import| import.renames());
             renamed
                 .any(|import| resolver.simple(scope.def, &import.path, Namespace::Type) == wanted)
         })
@@ -56,9 +48,7 @@ fn scope_has_trait(db: &dyn Db, def: DefId, trait_def: DefId) -> bool {
 
 /// Every name that `scope` may have; some appear twice.
 pub(super) fn scope_symbols<'a>(db: &'a dyn Db, scope: &'a Scope) -> impl Iterator<Item = Symbol> {
-    let sources = (!scope.globs.is_empty()).then(|| &glob_sources(db, scope.def).sources);
-    let scopes =
-        std::iter::once(scope).chain(sources.into_iter().flatten().map(|each| &*each.scope));
+    let scopes = std::iter::once(scope).chain(globs::globbed(db, scope));
     scopes.flat_map(|scope| scope.names.keys().copied())
 }
 

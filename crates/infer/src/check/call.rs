@@ -48,7 +48,8 @@ impl Checker<'_> {
             if !self.is_excused(autoderef.ty) {
                 self.error(self.not_callable(callee, ty));
             }
-            return self.check_orphans(args);
+            self.check_orphans(args);
+            return self.reject_self_application(ty, args);
         };
         self.adjust(callee, &autoderef.steps);
         let is_variable = matches!(self.body[callee].kind, ExprKind::Local(_));
@@ -58,6 +59,16 @@ impl Checker<'_> {
         self.resolve_to(expr, Resolution::Call(callable));
         let def = if let TyKind::FnDef(def, _) = autoderef.ty.kind() { Some(def) } else { None };
         self.check_args(&Call { span, def, sig, skipped: 0, args }, expect)
+    }
+
+    /// `f(f)`, where nothing else says what `f` is.
+    fn reject_self_application(&mut self, callee: Ty, args: &[ExprId]) -> Ty {
+        let callee = self.table.shallow(callee);
+        let is_callee = |arg: &&ExprId| self.table.shallow(self.expr_ty(**arg)) == callee;
+        let Some(&arg) = args.iter().find(is_callee).filter(|_| callee.is_general_var()) else {
+            return self.reported();
+        };
+        self.error(self.cyclic_type(self.span(arg), "this would be a function that takes itself"))
     }
 
     /// Whether the call borrows its callee mutably. For a lambda that is known only from an earlier

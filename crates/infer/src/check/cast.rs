@@ -92,7 +92,11 @@ impl Checker<'_> {
             (_, TyKind::Adt(def, _)) => {
                 let adt = types::adt_def(self.db, def);
                 let is_plain = adt.is_enum && adt.variants.iter().all(|it| it.fields.is_empty());
-                if is_plain { Class::Enum } else { Class::Other }
+                if is_plain && types::drop_impl(self.db, def).is_none() {
+                    Class::Enum
+                } else {
+                    Class::Other
+                }
             }
             _ => Class::Other,
         }
@@ -171,7 +175,10 @@ impl Checker<'_> {
             }
             (Class::Bool | Class::Char | Class::Enum, Class::Float) => "cast to an integer first",
             (Class::Float, Class::Bool) => "compare it with zero instead",
-            (Class::Int, Class::Enum) => {
+            (_, Class::Int) if from.as_adt().is_some_and(|(def, _)| types::adt_def(self.db, def).is_enum) => {
+"only an enum with no fields and no `Drop` impl casts to a number; `match` on it instead"
+}
+(Class::Int, Class::Enum) => {
                 "`match` on the number, or implement `TryFrom` for the enum"
             }
             _ if from.pointee().is_some_and(is_number) && is_number(to) => {

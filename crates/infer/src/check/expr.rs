@@ -254,9 +254,12 @@ impl Checker<'_> {
 
     fn check_array(&mut self, elements: &[ExprId], expect: Expect) -> Ty {
         let target = self.expected_element(expect);
-        let mut branches = Branches::towards(target);
-        for &element in elements {
-            let ty = self.check_expr(element, Expect::Type(target));
+        // The first element must not decide an open type: a later one may widen it.
+        let is_open = !elements.is_empty() && self.table.shallow(target).is_general_var();
+        let mut branches = Branches::towards(if is_open { self.table.new_var() } else { target });
+        for (position, &element) in elements.iter().enumerate() {
+            let hint = if position == 0 { target } else { branches.target() };
+            let ty = self.check_expr(element, Expect::Type(hint));
             self.join(&mut branches, element, ty, Joining::Elements);
         }
         Ty::array(branches.merged(), elements.len() as u64)

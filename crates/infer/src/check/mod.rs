@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
             let sig = types::fn_sig(db, self.owner);
             (sig.params(), self.open_opaques(sig.result()))
         } else {
-            (Args::default(), types::type_of(db, self.owner))
+            (Args::default(), self.value_type())
         };
         for (&pat, &ty) in body.params.iter().zip(params) {
             let ty = self.normalize(ty, body[pat].span);
@@ -183,6 +183,18 @@ impl<'a> Checker<'a> {
         }
         self.out.return_ty = self.normalize(result, span);
         self.check_result(body.value, self.out.return_ty);
+    }
+
+    /// The type of a constant or a static. That of a method's const argument is left open.
+    fn value_type(&mut self) -> Ty {
+        if self.owner.kind() != DefKind::AnonConst {
+            return types::type_of(self.db, self.owner);
+        }
+        types::declared_const_ty(self.db, self.owner).unwrap_or_else(|| {
+            let open = self.table.new_var();
+            self.defaults.push((open, Ty::int(types::IntTy::I128)));
+            open
+        })
     }
 
     /// Puts a variable, bounded as declared, in the place of each of the item's `impl Trait`s.

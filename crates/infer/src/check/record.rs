@@ -1,7 +1,7 @@
 //! Struct literals, and matching written field names against a declaration.
 
 use riddle_base::{DefKind, Symbol};
-use riddle_diagnostics::Diagnostic;
+use riddle_diagnostics::{Code, Diagnostic};
 use riddle_hir::{self as hir, ExprId, Name, StructLiteral};
 use riddle_types::Ty;
 use rustc_hash::FxHashMap;
@@ -31,7 +31,16 @@ impl Checker<'_> {
         literal: &StructLiteral,
         expect: Expect,
     ) -> Ty {
-        let Some(item) = self.resolve_record(&literal.path, 9) else {
+        let earlier = self.out.diagnostics.len();
+        let item = self.resolve_record(&literal.path, 9);
+        // The literal's own path has a code of its own for a wrong number of arguments.
+        let at = Some(self.site(literal.path.span).into());
+        for error in &mut self.out.diagnostics[earlier..] {
+            if error.code == Some(Code(32)) && error.primary.as_ref().map(|label| label.at) == at {
+                error.code = Some(Code(9));
+            }
+        }
+        let Some(item) = item else {
             let values: Vec<_> =
                 literal.fields.iter().map(|field| field.1).chain(literal.base).collect();
             return self.check_orphans(&values);

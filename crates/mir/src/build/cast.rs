@@ -1,12 +1,13 @@
 //! `as` casts, once inference has allowed them.
 
-use riddle_base::Span;
-use riddle_hir::Mutability;
+use riddle_base::{DefKind, Span};
+use riddle_hir::{ExprKind, Mutability};
 use riddle_types::{self as types, Ty, TyKind};
 
+use super::access::Taker;
 use super::place::Intent;
 use super::{Builder, Node};
-use crate::{CastKind, Rvalue};
+use crate::{CastKind, ConstKind, Operand, Rvalue};
 
 impl Builder<'_> {
     pub(super) fn cast(&mut self, node: Node, to: Ty, span: Span) -> Rvalue {
@@ -14,10 +15,7 @@ impl Builder<'_> {
         let from = self.ty(node);
         let kind = match (from.kind(), to.kind()) {
             _ if from == to => return self.rvalue(node),
-            (Adt(..), _) => {
-                let place = self.place(node, Intent::Read);
-                return Rvalue::Discriminant(self.resolve(place));
-            }
+            (Adt(..), _) => return self.enum_to_integer(node, to, span),
             (Ref(target, _), Ptr(_, mutability)) => {
                 let pointer = Ty::pointer(target, mutability);
                 let reference = self.place(node, Intent::Read);
@@ -53,5 +51,24 @@ impl Builder<'_> {
             _ => CastKind::Numeric,
         };
         Rvalue::Cast(kind, self.operand(node), to)
+    }
+
+    fn enum_to_integer(&mut self, node: Node, to: Ty, span: Span) -> Rvalue {
+        // One discriminant may be written with another, before their enum has a layout.
+        if self.owner.kind() != DefKind::Function
+            && let (ExprKind::Path(_), TyKind::Int(int)) = (self.kind(node), to.kind())
+            && let Some(item) =
+                self.inference.item(node.id).filter(|it| it.def.kind() == DefKind::Variant)
+            && let Some(value) = types::discriminant_of(self.db, item.def)
+        {
+            return Rvalue::Use(Operand::constant(to, ConstKind::Int(int.extend(value as u128))));
+        }
+        let (from, mut place) = (self.ty(node), self.place(node, Intent::Read));
+        if !self.is_copy(from) {
+            let value = self.take(place, Taker::Expression, span);
+            place = self.temporary(from, span).into();
+            self.assign(place, Rvalue::Use(value), span);
+        }
+        Rvalue::Discriminant(self.resolve(place))
     }
 }

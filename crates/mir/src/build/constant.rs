@@ -115,7 +115,7 @@ impl Builder<'_> {
         })
     }
 
-    fn promote_with(
+    pub(super) fn promote_with(
         &mut self,
         reference: Ty,
         span: Span,
@@ -153,11 +153,10 @@ impl Builder<'_> {
             ExprKind::Literal(_) => true,
             ExprKind::Path(_) => match self.inference.item(node.id).map(|item| item.def.kind()) {
                 Some(DefKind::Static) => false,
-                Some(DefKind::Const) => {
-                    !self.needs_drop(ty) && self.is_frozen(ty, &mut FxHashSet::default())
-                }
+                Some(DefKind::Const) => self.is_inert_value(ty),
                 _ => self.is_plain_data(ty),
             },
+            ExprKind::Block(block) => block.is_const && self.is_inert_value(ty),
             &ExprKind::Ref(mutability, inner) => {
                 !mutability.is_mut() && (self.static_item(inner).is_some() || all(self, &[inner]))
             }
@@ -185,6 +184,11 @@ impl Builder<'_> {
             ExprKind::Closure(closure) => self.closure_info(closure.def).captures.is_empty(),
             _ => false,
         }
+    }
+
+    /// Whether every value of `ty` needs no drop and cannot change behind a shared reference.
+    fn is_inert_value(&mut self, ty: Ty) -> bool {
+        !self.needs_drop(ty) && self.is_frozen(ty, &mut FxHashSet::default())
     }
 
     /// A division that might be by zero must wait until the program reaches it.

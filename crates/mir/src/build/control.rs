@@ -4,7 +4,7 @@ use riddle_base::Span;
 use riddle_hir::{self as hir, ExprId, ExprKind, LogicalOp, MatchSource, Stmt, UnaryOp};
 use riddle_types::Ty;
 
-use super::scope::Exit;
+use super::scope::{Exit, Extent};
 use super::{Builder, Node};
 use crate::{Block, ConstKind, Local, Operand, Place, Rvalue, TerminatorKind};
 
@@ -35,6 +35,7 @@ impl Builder<'_> {
                     this.out.goto(target.end.block);
                 });
             }
+            ExprKind::Block(block) if block.is_const => self.const_block(destination, node, block),
             ExprKind::Block(block) => self.block(destination, block, span),
             &ExprKind::Loop { body, .. } => self.breakable(node.id, destination, |this, target| {
                 this.scoped(span, |this| this.discard(this.node(body)));
@@ -60,6 +61,18 @@ impl Builder<'_> {
             }
             _ => self.truth_value(destination, node),
         }
+    }
+
+    /// Evaluates the block at compile time. As with a constant, each use is a copy of its bytes.
+    fn const_block(&mut self, destination: Place, node: Node, block: &hir::Block) {
+        let (ty, span) = (self.ty(node), self.span(node));
+        let reference = Ty::reference(ty, hir::Mutability::Not);
+        self.extend_temporaries(node.id, Extent::Static);
+        let value = self
+            .promote_with(reference, span, |this| this.block(Local::RESULT.into(), block, span));
+        let pointer = Place::from(self.temporary(reference, span));
+        self.assign(pointer, Rvalue::Use(value), span);
+        self.assign(destination, Rvalue::Use(Operand::Copy(pointer.deref(ty))), span);
     }
 
     fn block(&mut self, destination: Place, block: &hir::Block, span: Span) {

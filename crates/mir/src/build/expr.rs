@@ -18,13 +18,6 @@ use crate::{
     Rvalue, StatementKind, UnaryOp,
 };
 
-fn binary_op(op: hir::BinaryOp) -> BinaryOp {
-    macro_rules! same_name {
-        ($($name:ident)*) => { match op { $(hir::BinaryOp::$name => BinaryOp::$name),* } };
-    }
-    same_name!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Eq Ne Lt Le Gt Ge)
-}
-
 pub(super) fn unit() -> Operand {
     Operand::constant(Ty::unit(), ConstKind::ZeroSized)
 }
@@ -265,7 +258,7 @@ impl Builder<'_> {
             &ExprKind::Unary(op, inner) => self.unary(op, self.node(inner), ty),
             &ExprKind::Binary(op, left, right) => {
                 let [left, right] = self.operand_pair(self.node(left), self.node(right));
-                Rvalue::Binary(binary_op(op), left, right)
+                Rvalue::Binary(op, left, right)
             }
             &ExprKind::Ref(mutability, inner) => {
                 self.reference(self.node(inner), mutability, false, span)
@@ -407,7 +400,7 @@ impl Builder<'_> {
         self.assign(place, value, span);
     }
 
-    fn compound_assignment(&mut self, op: hir::BinaryOp, target: Node, source: Node, span: Span) {
+    fn compound_assignment(&mut self, op: BinaryOp, target: Node, source: Node, span: Span) {
         let mut value =
             if self.is_inert(target) { self.operand(source) } else { self.held_operand(source) };
         let place = self.place(target, Intent::Change);
@@ -416,6 +409,6 @@ impl Builder<'_> {
         if self.may_be_lent(Operand::Copy(place)) {
             value = self.hold_part(value, self.span(source));
         }
-        self.assign(place, Rvalue::Binary(binary_op(op), Operand::Copy(place), value), span);
+        self.assign(place, Rvalue::Binary(op, Operand::Copy(place), value), span);
     }
 }

@@ -263,6 +263,8 @@ pub enum Lit {
     ByteStr(&'static [u8]),
     /// Without the final NUL.
     CStr(&'static [u8]),
+    /// The text of `module_path!()`, which one file does not tell.
+    ModulePath,
     /// Already reported.
     Error,
 }

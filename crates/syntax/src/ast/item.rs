@@ -64,6 +64,8 @@ pub enum ItemKind {
         is_unsafe: bool,
         items: List<ItemId>,
     },
+    /// `thread_local! { .. }`, which holds statics. Where macros are expanded, they are `LocalKey`s.
+    ThreadLocal(List<ItemId>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -173,7 +173,7 @@ fn self_type(b: &mut Builder, item: &Item) -> TypeId {
 }
 
 /// The type `path<args>`.
-fn applied(b: &mut Builder, path: PathId, args: &[TypeId]) -> TypeId {
+pub(super) fn applied(b: &mut Builder, path: PathId, args: &[TypeId]) -> TypeId {
     if !args.is_empty() {
         let args: Vec<_> = args.iter().map(|&ty| GenericArg::Type(ty)).collect();
         let kind = GenericArgsKind::Angled(b.ast.list(&args));

@@ -242,10 +242,12 @@ fn debug(b: &mut Builder, case: &Case) -> ExprId {
         let bound = b.std_bound("fmt::Debug");
         let bounds = b.ast.list(&[bound]);
         let to = b.ty(TypeKind::Dyn(bounds));
-        let (field, ty) = (
-            case.reference(b, Side::This, index),
-            b.ty(TypeKind::Reference { mutable: false, to }),
-        );
+        let ty = b.ty(TypeKind::Reference { mutable: false, to });
+        let mut field = case.reference(b, Side::This, index);
+        // The last field of a struct may be unsized, and a `dyn` needs a sized value.
+        if !case.is_variant && index + 1 == case.fields.len() {
+            field = b.borrow(field);
+        }
         b.expr(ExprKind::Cast(field, ty))
     });
     let values = b.slice(&values);

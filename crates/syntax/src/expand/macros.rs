@@ -32,6 +32,7 @@ pub const MACROS: &[&str] = &[
     "include_str",
     "line",
     "matches",
+    "module_path",
     "panic",
     "print",
     "println",
@@ -85,6 +86,17 @@ pub(crate) fn failed_macro(ast: &mut Ast, call: &Call) -> ExprId {
     b.block(&uses, Some(error))
 }
 
+/// The type and the value of a static in `thread_local!`, given those that are written.
+pub(crate) fn local_key(ast: &mut Ast, ty: TypeId, value: ExprId) -> (TypeId, ExprId) {
+    let span = ast[value].span;
+    let b = &mut Builder::new(ast, span);
+    let start = b.expr(ExprKind::Lambda { is_move: false, params: List::EMPTY, body: value });
+    let value = b.call_std("thread::LocalKey::new", &[start]);
+    b.span = b.ast[ty].span;
+    let key = b.std_path("thread::LocalKey");
+    (super::derive::applied(b, key, &[ty]), value)
+}
+
 pub(crate) fn expand_macro(ast: &mut Ast, call: &Call) -> Expansion {
     let name = macro_name(ast, call.path).ok_or_else(|| call.unknown(ast))?;
     let b = &mut Builder::new(ast, call.span);
@@ -119,6 +131,10 @@ impl Call<'_> {
         let error = self.error(span, format!("there is no macro `{name}!`"));
         let range = error.range;
         Box::new(match did_you_mean(&name, MACROS.iter().copied()) {
+            _ if matches!(name.trim_start_matches("std::"), "env" | "option_env") => error.help(
+                "a build never depends on the environment: read it when the program runs, with \
+             `std::env::var`, or keep the text in a file for `include_str!`",
+            ),
             Some(near) => error.fix(format!("did you mean `{near}!`?"), &[(range, near)]),
             None => error.help("Riddle has only its built-in macros"),
         })
@@ -270,6 +286,8 @@ impl Call<'_> {
             let span = b.ast[value].span;
             let b = &mut b.at(span);
             let (compared, shown) = (b.variable(name), b.variable(name));
+            // The value may be unsized, as `text[..]` is.
+            let shown = b.borrow(shown);
             (
                 b.borrow(value),
                 b.binding(name),
@@ -332,6 +350,7 @@ impl Call<'_> {
             _ if !args.is_empty() => {
                 return Err(self.error(self.span, "this macro takes no arguments"));
             }
+            "module_path" => Lit::ModulePath,
             "file" => string(&self.host.path().to_string_lossy()),
             _ => {
                 let (line, column) = self.position();

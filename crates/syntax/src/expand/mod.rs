@@ -11,6 +11,7 @@
 //! | `panic::{panic_str, panic_fmt, assert_failed}` | `panic!` and assertions |
 //! | `vector::Vector::from_array` | `vec![a, b]` |
 //! | `fmt::Formatter::{debug_struct_fields, debug_tuple_fields}` | `#[derive(Debug)]` |
+//! | `thread::LocalKey::new` | `thread_local!` |
 //! | `mem::discriminant_value` | comparing and hashing enums |
 
 mod builder;
@@ -24,4 +25,4 @@ pub(crate) use builder::{Builder, index_name};
 pub(crate) use derive::derived_impls;
 pub(crate) use derive_body::derived_body;
 pub use macros::MACROS;
-pub(crate) use macros::{Call, expand_macro, failed_macro, macro_name};
+pub(crate) use macros::{Call, expand_macro, failed_macro, local_key, macro_name};

@@ -256,7 +256,16 @@ impl<'a> Lexer<'a> {
     fn line_comment(&mut self, kind: CommentKind) {
         let (start, rest) = (self.pos, self.rest());
         let line = &rest[..memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
-        self.pos += line.trim_end_matches('\r').len();
+        let line = line.trim_end_matches('\r');
+        // Where lines end in a bare carriage return, the comment would swallow the whole file.
+        if line.len() == rest.trim_end_matches('\r').len()
+            && let Some(at) = memchr(b'\r', line.as_bytes())
+        {
+            let range = TextRange::new((start + at) as u32, (start + at + 1) as u32);
+            let error = SyntaxError::new(range, "a carriage return alone does not end a line");
+            self.errors.push(error.help("save the file with LF or CRLF line ends"));
+        }
+        self.pos += line.len();
         self.push_comment(kind, start);
     }
 

@@ -73,6 +73,10 @@ impl Parser<'_> {
             MetaKind::Word
         } else if self.kind.is_literal() {
             MetaKind::Value(self.literal())
+        } else if name.symbol == "doc" && self.nth(1) == T::Not && self.nth(2).is_opening() {
+            // Documentation comes from comments, so the text of the macro is not needed.
+            self.jump(self.after_tree(self.pos + 2));
+            MetaKind::Word
         } else {
             self.expected("a literal");
             return None;

@@ -284,6 +284,11 @@ impl Parser<'_> {
         found
     }
 
+    fn at_macro_call(&self) -> bool {
+        let mut ahead = (1..).map(|ahead| self.nth(ahead));
+        ahead.find(|kind| !matches!(kind, T::PathSep | T::Ident)) == Some(T::Not)
+    }
+
     /// Explains why no item starts here.
     pub(super) fn unsupported_item(&mut self) {
         let word = if self.at(T::Ident) { self.text_at(self.pos) } else { "" };
@@ -293,7 +298,9 @@ impl Parser<'_> {
                 .code(400)
                 .help("write a generic function instead"),
             ("union", T::Ident) => error("Riddle has no unions").help("use an `enum`"),
-            (_, T::Not) if !word.is_empty() => error("no macro expands to an item").code(400),
+            (_, T::Not | T::PathSep) if !word.is_empty() && self.at_macro_call() => {
+                error("no macro expands to an item").code(400)
+            }
             ("func" | "function" | "def", T::Ident) => {
                 self.unexpected("an item").fix("write `fun`", &[(self.range(self.here()), "fun")])
             }

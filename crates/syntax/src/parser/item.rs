@@ -10,6 +10,7 @@ pub(super) enum Container {
     Trait,
     Impl,
     Extern,
+    ThreadLocal,
 }
 
 impl Parser<'_> {
@@ -60,7 +61,8 @@ impl Parser<'_> {
                 T::Ident | T::Mut | T::Fun | T::Unsafe => {
                     matches!(self.text_at(self.pos), "static" | "fn" | "safe" | "async" | "union")
                 }
-                T::Not => self.nth_is_word(0, "macro_rules"),
+                T::Not => self.nth_is_word(0, "macro_rules") || self.at_thread_local(),
+                T::PathSep => self.at_thread_local(),
                 _ => false,
             },
             _ => false,
@@ -126,6 +128,10 @@ impl Parser<'_> {
     fn fits(&mut self, item: &Item, container: Container) -> bool {
         use Container::*;
         let (allowed, has_body) = match item.kind {
+            ItemKind::Static { mutable, value, .. } if container == ThreadLocal => {
+                (!mutable, Some(value.is_some()))
+            }
+            _ if container == ThreadLocal => (false, None),
             ItemKind::Function(function) => (true, Some(function.body.is_some())),
             ItemKind::Const { value, .. } => (container != Extern, Some(value.is_some())),
             ItemKind::TypeAlias { ty, .. } => (container != Extern, Some(ty.is_some())),
@@ -141,11 +147,14 @@ impl Parser<'_> {
             matches!(item.kind, ItemKind::TypeAlias { .. }) && !item.generics.params.is_empty();
         let message = match (container, has_body) {
             (Extern, _) if !allowed => "an `extern` block holds only functions and statics".into(),
+            (ThreadLocal, _) if !allowed => {
+                "`thread_local!` holds only statics without `mut`".into()
+            }
             _ if !allowed => {
                 "a trait or an `impl` holds only functions, constants and types".into()
             }
             (Extern, Some(true)) => format!("`{name}` is in an `extern` block, so C defines it"),
-            (Module | Impl, Some(false)) if !item.has_errors && !is_intrinsic => {
+            (Module | Impl | ThreadLocal, Some(false)) if !item.has_errors && !is_intrinsic => {
                 format!("`{name}` needs a definition")
             }
             (Trait, _) if is_generic_type => "Riddle has no generic associated types".into(),
@@ -206,9 +215,14 @@ impl Parser<'_> {
                 self.bump();
                 let mutable = self.eat(T::Mut);
                 item.name = self.name();
-                let (ty, value) = self.constant();
+                let (ty, value) = if container == Container::ThreadLocal {
+                    self.local_key()
+                } else {
+                    self.constant()
+                };
                 ItemKind::Static { safety, mutable, ty, value }
             }
+            T::Ident if self.at_thread_local() => self.thread_local(),
             _ if safety != Safety::Default => {
                 return self.no_item("`fun`, `impl`, `trait` or `extern`");
             }
@@ -354,6 +368,9 @@ impl Parser<'_> {
 
     /// The `...` that ends the parameters of a C function.
     pub(super) fn eat_variadic(&mut self) -> bool {
+        if self.nth(1) == T::Colon && self.nth(2) == T::Ellipsis {
+            self.jump(self.pos + 2);
+        }
         let found = self.eat(T::Ellipsis);
         if found && !self.at_end() && !(self.at(T::Comma) && self.nth(1).is_closing()) {
             self.expected("`)` after `...`");
@@ -433,9 +450,44 @@ impl Parser<'_> {
         if self.too_deep { self.finish(span.lo, ExprKind::Error) } else { expr }
     }
 
+    fn at_thread_local(&self) -> bool {
+        let name = if self.nth(1) == T::PathSep && self.nth_is_word(0, "std") { 2 } else { 0 };
+        self.nth(name + 1) == T::Not
+            && self.nth_is_word(name, "thread_local")
+            && self.nth(name + 2).is_opening()
+    }
+
+    fn thread_local(&mut self) -> ItemKind {
+        self.skip_until(|p| p.kind.is_opening());
+        let needs_semicolon = !self.at(T::OpenBrace);
+        let members = self.nested(|p| p.in_group(|p| p.members(Container::ThreadLocal)));
+        if needs_semicolon {
+            self.semicolon();
+        }
+        ItemKind::ThreadLocal(members.unwrap_or_default().1)
+    }
+
+    /// `: Type = value;` in `thread_local!`, where the last `;` may be left out.
+    fn local_key(&mut self) -> (TypeId, Option<Body>) {
+        let (mut ty, failures) = (self.annotation(), self.failures);
+        let mut value = self.expect(T::Eq).then(|| self.expr());
+        if !self.at_end() {
+            self.semicolon();
+        }
+        if let (Some(value), Some(_)) = (&mut value, self.host) {
+            (ty, *value) = expand::local_key(&mut self.ast, ty, *value);
+        }
+        (ty, value.map(|expr| Body::Parsed { expr, has_errors: self.failures > failures }))
+    }
+
+    /// `: Type`
+    fn annotation(&mut self) -> TypeId {
+        if self.eat(T::Colon) { self.ty() } else { self.missing_type("`:` and a type") }
+    }
+
     /// `: Type = value;`
     fn constant(&mut self) -> (TypeId, Option<Body>) {
-        let ty = if self.eat(T::Colon) { self.ty() } else { self.missing_type("`:` and a type") };
+        let ty = self.annotation();
         let value = self.eat(T::Eq).then(|| {
             let start = self.pos;
             self.skip_until(|p| p.at(T::Semi) || p.at_item());
@@ -488,8 +540,7 @@ impl Parser<'_> {
                 let ty = p.ty();
                 (expand::index_name(index, p.ast[ty].span), ty)
             } else {
-                let name = p.name();
-                (name, if p.eat(T::Colon) { p.ty() } else { p.missing_type("`:` and a type") })
+                (p.name(), p.annotation())
             };
             Field { attrs, vis, name, ty, span: p.since(lo) }
         });

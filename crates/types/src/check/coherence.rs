@@ -59,8 +59,8 @@ impl Checker<'_> {
                     return false;
                 };
                 other.kind() == member.kind()
-                    && comes_first(namesakes, impl_, self.def)
                     && overlap(db, header, impl_header(db, impl_))
+                    && comes_first(namesakes, impl_, self.def)
             };
             if let Some(first) =
                 inherent_items(db, self.def, ty, member.name()).into_iter().find(clashes)
@@ -83,18 +83,17 @@ impl Checker<'_> {
             return false;
         }
         let own = hir::trait_impls(db, db.package_of(self.def), trait_ref.def);
-        let self_ty = match header.self_ty.kind() {
-            TyKind::Param(_) | TyKind::Projection(..) => {
-                InferTable::new(db, ParamEnv::EMPTY, self.def).new_var()
-            }
-            _ => header.self_ty,
+        let mut types = trait_ref.args.to_vec();
+        if matches!(types[0].kind(), TyKind::Param(_) | TyKind::Projection(..)) {
+            types[0] = InferTable::new(db, ParamEnv::EMPTY, self.def).new_var();
+        }
+        let clashes = |other: &&ImplHeader| {
+            other.def != self.def
+                && overlap(db, header, **other)
+                && comes_first(own, other.def, self.def)
         };
-        let clashes = |&other: &DefId| {
-            other != self.def
-                && overlap(db, header, impl_header(db, other))
-                && comes_first(own, other, self.def)
-        };
-        let first = trait_impls(db, self.def, trait_ref.def, self_ty).into_iter().find(clashes);
+        let similar = crate::impls::visible_impls(db, self.def, trait_ref.def, &types);
+        let first = similar.into_iter().find(clashes).map(|other| other.def);
         let Some(first) = first.or_else(|| self.stronger_callable(header, trait_ref)) else {
             return true;
         };
@@ -160,10 +159,9 @@ fn plainly_differ(a: Ty, b: Ty) -> bool {
 
 /// Whether some types meet the headers and the bounds of both impls.
 fn overlap(db: &dyn Db, first: ImplHeader, second: ImplHeader) -> bool {
-    let [left, right] = [first, second].map(|header| {
-        header.trait_ref.map_or_else(|| Ty::args(&[header.self_ty]), |each| each.args)
-    });
+    let (left, right) = (Ty::args(first.types()), Ty::args(second.types()));
     if right.has_error()
+        || first.is_fallback != second.is_fallback
         || left.iter().zip(right).any(|(&a, &b)| plainly_differ(a, b))
         || hir::declaration_has_errors(db, second.def)
     {

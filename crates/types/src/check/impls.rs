@@ -35,10 +35,14 @@ impl Checker<'_> {
             return self.callable_impl(kind, trait_ref);
         }
         self.completeness(trait_ref.def);
+        self.inherited_types(trait_ref);
         self.trait_requirements(trait_ref, bound);
         match hir::as_lang_item(self.db, trait_ref.def) {
             Some(LangItem::Copy) => self.copy_impl(header),
             Some(LangItem::Drop) => self.drop_impl(header),
+            _ if self.item.attrs.has(AttrFlags::DERIVED) && trait_ref.def.name() == "Eq" => {
+                self.derived_eq(trait_ref)
+            }
             _ => {}
         }
     }
@@ -58,6 +62,14 @@ impl Checker<'_> {
         }
         if attrs.lang == Some(LangItem::Sized) || attrs.has(AttrFlags::CLOSED) && !self.in_std() {
             self.error(48, span, format!("`{name}` cannot be implemented by hand"), "");
+            return false;
+        }
+        if matches!(trait_ref.self_ty().kind(), TyKind::Dyn(_))
+            && crate::bounds_on(self.db, crate::ParamEnv::EMPTY, trait_ref.self_ty())
+                .contains(&trait_ref.into())
+        {
+            let message = format!("`{}` implements `{name}` already", trait_ref.self_ty());
+            self.error(47, span, message, "its methods are those of the value that it holds");
             return false;
         }
         if is_unsafe && !written.is_unsafe && !written.is_negative {
@@ -146,6 +158,31 @@ impl Checker<'_> {
         }
     }
 
+    /// The default of an associated type must meet its bounds in each impl that takes it.
+    fn inherited_types(&mut self, trait_ref: TraitRef) {
+        let (db, def) = (self.db, self.def);
+        let types =
+            hir::members(db, trait_ref.def).iter().filter(|it| it.kind() == DefKind::TypeAlias);
+        for &assoc in types.filter(|&&assoc| impl_item(db, def, assoc).is_none()) {
+            self.meets_declared_bounds(assoc, trait_ref, self.item.name_span);
+        }
+    }
+
+    /// Reports the first bound on the trait's associated type that its value here does not meet.
+    pub(super) fn meets_declared_bounds(
+        &mut self,
+        assoc: DefId,
+        trait_ref: TraitRef,
+        span: riddle_base::Span,
+    ) {
+        for bound in crate::item_bounds(self.db, assoc) {
+            let cause = Cause { span, bound: Some(bound.site), tag: 0 };
+            if !self.require(bound.predicate.subst(trait_ref.args), cause) {
+                break;
+            }
+        }
+    }
+
     fn trait_requirements(&mut self, trait_ref: TraitRef, written: &hir::Bound) {
         let (db, span) = (self.db, self.item.name_span);
         for bound in super_predicates(db, trait_ref.def) {
@@ -216,6 +253,23 @@ impl Checker<'_> {
             self.diagnostics.push(
                 error.secondary(field.ty.span.within(adt), format!("`{field_ty}` is not `Copy`")),
             );
+        }
+    }
+
+    /// The other derives have a method, whose body asks this of the fields.
+    fn derived_eq(&mut self, trait_ref: TraitRef) {
+        let (db, ty) = (self.db, trait_ref.self_ty());
+        let Some((adt, _)) = ty.as_adt().filter(|_| self.diagnostics.is_empty()) else { return };
+        for (index, variant) in hir::adt(db, adt).variants.iter().enumerate() {
+            for (field, &ty) in variant.fields.iter().zip(field_types(db, self.env, ty, index)) {
+                let cause = Cause { span: field.ty.span, ..Cause::default() };
+                if let Err(error) = self.prove(TraitRef::new(trait_ref.def, [ty]).into(), cause) {
+                    let derive = self.item.name_span.within(self.def);
+                    return self
+                        .diagnostics
+                        .push(error.report(db, adt).secondary(derive, "every field must be `Eq`"));
+                }
+            }
         }
     }
 

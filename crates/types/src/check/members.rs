@@ -55,12 +55,7 @@ impl<'db> Checker<'db> {
                 self.same_type(1, "type", expected, type_of(db, def), constant.ty.span, declared);
             }
             ItemKind::TypeAlias(hir::TypeAlias { ty: Some(written), .. }) => {
-                for bound in item_bounds(db, declared) {
-                    let cause = Cause { span: written.span, bound: Some(bound.site), tag: 0 };
-                    if !self.require(bound.predicate.subst(trait_ref.args), cause) {
-                        break;
-                    }
-                }
+                self.meets_declared_bounds(declared, trait_ref, written.span);
             }
             _ => {}
         }

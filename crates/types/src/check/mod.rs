@@ -44,6 +44,10 @@ pub fn check_item(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
         ItemKind::Adt(adt) => checker.adt(adt),
         ItemKind::Impl(impl_) => checker.impl_(impl_),
         ItemKind::Trait(_) => checker.trait_name(),
+        // A trait may declare a constant that only sized types can give.
+        ItemKind::Const(constant) if !constant.has_body => {
+            _ = checker.well_formed(type_of(db, def), constant.ty.span)
+        }
         ItemKind::Const(constant) => drop(checker.value_type(type_of(db, def), constant.ty.span)),
         ItemKind::Static(data) => checker.static_(data),
         ItemKind::TypeAlias(alias) => checker.associated_type(alias),

@@ -1,7 +1,7 @@
 //! Lowers bounds and `dyn` types, and finds the associated types that they bring.
 
 use riddle_base::{Db, DefId, DefKind, Span, Symbol};
-use riddle_hir::{self as hir, AttrFlags, ConstraintKind};
+use riddle_hir::{self as hir, AttrFlags, ConstraintKind, LangItem};
 use rustc_hash::FxHashSet;
 
 use super::TyLowering;
@@ -32,6 +32,14 @@ fn trait_closure(db: &dyn Db, trait_: DefId) -> Vec<DefId> {
     traits
 }
 
+/// Whether code that has this trait as a bound may move or copy values of the type.
+fn implies_sized(db: &dyn Db, trait_: DefId) -> bool {
+    let is_for_values =
+        |def| matches!(hir::as_lang_item(db, def), Some(LangItem::Sized | LangItem::Copy));
+    hir::as_lang_item(db, trait_) != Some(LangItem::Sized)
+        && trait_closure(db, trait_).into_iter().any(is_for_values)
+}
+
 fn provides(db: &dyn Db, trait_: DefId, name: Symbol) -> bool {
     let declares = |def| own_assoc_type(db, def, name).is_some();
     declares(trait_) || trait_closure(db, trait_).into_iter().any(declares)
@@ -59,6 +67,10 @@ impl TyLowering<'_> {
             let trait_ref = self.trait_ref(subject, bound);
             let site = bound.span.within(self.owner);
             out.push(Bound { predicate: trait_ref.into(), site });
+            // A `dyn` has its trait's bounds but no size, so the size is asked for by itself.
+            if self.may_be_unsized(subject) && implies_sized(self.db, bound.trait_def) {
+                self.push_sized(subject, bound.span, out);
+            }
             for constraint in constraints(bound) {
                 let projection = self.constrained_type(trait_ref, constraint.name);
                 let TyKind::Projection(assoc, args) = projection.kind() else { continue };
@@ -71,6 +83,17 @@ impl TyLowering<'_> {
                     ConstraintKind::Bounds(inner) => self.bounds(projection, inner, out),
                 }
             }
+        }
+    }
+
+    fn may_be_unsized(&self, ty: Ty) -> bool {
+        match ty.kind() {
+            TyKind::Param(param) => {
+                let params = &crate::generics_of(self.db, self.owner).params;
+                params.get(param.index as usize).is_some_and(|param| param.maybe_unsized)
+            }
+            TyKind::Projection(assoc, _) => is_relaxed(self.db, assoc),
+            _ => false,
         }
     }
 

@@ -100,7 +100,7 @@ impl TyLowering<'_> {
         }
     }
 
-    fn push_sized(&self, ty: Ty, span: riddle_base::Span, out: &mut Vec<Bound>) {
+    pub(super) fn push_sized(&self, ty: Ty, span: riddle_base::Span, out: &mut Vec<Bound>) {
         let predicate = TraitRef::new(hir::lang_item(self.db, LangItem::Sized), [ty]).into();
         out.push(Bound { predicate, site: span.within(self.owner) });
     }

@@ -91,25 +91,24 @@ impl<'a> TyLowering<'a> {
     fn anon_const(&mut self, def: DefId, expected: Ty, span: Span) -> Ty {
         let db = self.db;
         let args = if consts::is_generic(db, def) { generics_of(db, def).identity } else { &[] };
-        let actual = if hir::is_const_argument(db, def) {
-            consts::evident_ty(db, def)
-        } else {
-            Some(expected)
-        };
-        match (actual, expected.kind()) {
-            (_, TyKind::Error) => expected,
-            (Some(actual), _) if actual == expected => Ty::new(TyKind::Unevaluated(def, args)),
-            (Some(actual), _) => self.wrong_const_type(expected, actual, span),
-            (None, TyKind::Int(int)) => match crate::const_value(db, def, args) {
-                Some(bits) if int.extend(bits) != bits || (bits as i128) < int.min() => self.error(
-                    11,
-                    format!("`{}` is out of range for `{expected}`", bits as i128),
-                    span,
-                    "",
-                ),
-                value => value.map_or_else(Ty::error, Ty::constant),
-            },
-            (None, _) => self.wrong_const_type(expected, Ty::i32(), span),
+        let is_inferred =
+            hir::const_argument(db, def).is_some_and(|argument| argument.of.is_none());
+        let actual = if is_inferred { crate::type_of(db, def) } else { expected };
+        match expected.kind() {
+            _ if expected.is_error() || actual.is_error() => Ty::error(),
+            _ if actual == expected => Ty::new(TyKind::Unevaluated(def, args)),
+            // Inference gives this type to arithmetic on literals, which suits any that holds it.
+            TyKind::Int(int) if actual == Ty::int(crate::IntTy::I128) => {
+                match crate::const_value(db, def, args) {
+                    Some(bits) if int.extend(bits) != bits || (bits as i128) < int.min() => {
+                        let message =
+                            format!("`{}` is out of range for `{expected}`", bits as i128);
+                        self.error(11, message, span, "")
+                    }
+                    value => value.map_or_else(Ty::error, Ty::constant),
+                }
+            }
+            _ => self.wrong_const_type(expected, actual, span),
         }
     }
 

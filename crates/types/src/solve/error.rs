@@ -173,11 +173,11 @@ impl SolveError {
     /// The path, without its last steps where those lie inside a type of `std` or a number impl.
     fn shown_steps(&self, db: &dyn Db) -> &[Step] {
         let is_std = |def: DefId| db.package_of(def).kind(db) == riddle_base::PackageKind::Std;
-        // That a blanket impl is only for numbers, or for sized types, says no more than that it is missing.
+        // That an impl is only for numbers, or for sized types, says no more than that it is missing.
         let only_narrows = |leaf: TraitRef| {
             let attrs = hir::attrs(db, leaf.def);
-            let is_blanket = matches!(self.path.last(), Some(Step::Impl { goal, .. }) if goal.self_ty() == leaf.self_ty());
-            attrs.has(AttrFlags::CLOSED) || attrs.lang == Some(LangItem::Sized) && is_blanket
+            let is_for_impl = matches!(self.path.last(), Some(Step::Impl { .. }));
+            attrs.has(AttrFlags::CLOSED) || attrs.lang == Some(LangItem::Sized) && is_for_impl
         };
         if self.leaf.as_trait().is_some_and(only_narrows) {
             return &self.path[..self.path.len().saturating_sub(1)];

@@ -2,6 +2,7 @@
 
 use riddle_base::{DefId, DefKind};
 
+use super::error::{Failure, SolveErrorKind};
 use super::{Goal, Outcome, Proof, Selection, Solver};
 use crate::{
     Args, Fold, ParamEnv, Predicate, TraitRef, Ty, TyFlags, TyKind, TypeHooks, VarKind,
@@ -101,9 +102,28 @@ impl Solver<'_> {
             [_, _, ..] if args.has_vars() => Ok(self.undecided()),
             [(assumed, value), ..] => {
                 let proof = self.match_assumption(assumed, args).unwrap_or_default();
+                if matches!(args[0].kind(), TyKind::Dyn(_)) {
+                    self.agree_with_impl(assoc, args, value)?;
+                }
                 self.normalized(proof, value)
             }
         }
+    }
+
+    /// Generic code may have taken the value from a blanket impl that covers this `dyn` too.
+    fn agree_with_impl(&mut self, assoc: DefId, args: Args, value: Ty) -> Outcome<()> {
+        let goal = assoc.parent().map(|def| TraitRef { def, args });
+        let Some((impl_, impl_args)) =
+            goal.filter(|_| !args.has_vars()).and_then(|goal| self.written_impl(goal))
+        else {
+            return Ok(());
+        };
+        let (_, found) =
+            self.normalized(Proof::CERTAIN, impl_assoc_ty(self.db, impl_, assoc).subst(impl_args))?;
+        let kind = SolveErrorKind::Mismatch { expected: value, found };
+        self.vars
+            .unify(value, found)
+            .map_err(|_| Failure::new(Predicate::Projection { assoc, args, value }, kind))
     }
 
     fn project_through_impl(

@@ -49,18 +49,49 @@ impl Solver<'_> {
             return Ok((Proof::AMBIGUOUS, Selection::Ambiguous));
         }
         let mismatch = match self.select_bound(goal) {
-            Ok(Some(selected)) => return Ok(selected),
+            Ok(Some((proof, selection))) => {
+                return Ok((proof.and(self.prove_object(goal)?), selection));
+            }
             Ok(None) => None,
             Err(failure) => Some(failure),
         };
         if let Some(outcome) = self.solve_builtin(goal) {
             return outcome.map(|(proof, output)| (proof, Selection::Builtin(output)));
         }
-        let headers = self.impls_for(goal);
+        let mut headers = self.impls_for(goal);
         if let Some(outcome) = self.solve_without_impl(goal, &headers) {
             return outcome.map(|proof| (proof, Selection::Builtin(None)));
         }
-        self.select_impl(goal, headers, is_known).map_err(|failure| mismatch.unwrap_or(failure))
+        let selected = match headers.iter().position(|header| header.is_fallback) {
+            Some(position) => self.select_with_fallback(goal, headers.remove(position), headers),
+            None => self.select_impl(goal, headers, is_known),
+        };
+        selected.map_err(|failure| mismatch.unwrap_or(failure))
+    }
+
+    /// No impl vouches for the associated types of a `dyn`, so their bounds are proved at each use.
+    fn prove_object(&mut self, goal: TraitRef) -> Outcome {
+        let TyKind::Dyn(object) = goal.self_ty().kind() else { return Ok(Proof::CERTAIN) };
+        if object.assoc_types.is_empty() {
+            return Ok(Proof::CERTAIN);
+        }
+        let mut goals = Vec::new();
+        for carried in carried_bounds(self.db, goal.self_ty()) {
+            let Predicate::Projection { assoc, args, .. } = carried else { continue };
+            for bound in crate::item_bounds(self.db, assoc) {
+                let predicate = self.normalize_into(bound.predicate.subst(args), &mut goals);
+                goals.push(predicate);
+            }
+        }
+        self.deeper(|this| this.prove_all(goals))
+    }
+
+    /// The impl that applies to `goal`, whatever bounds say the same.
+    pub(super) fn written_impl(&mut self, goal: TraitRef) -> Option<(DefId, Args)> {
+        match self.select_impl(goal, self.impls_for(goal), false) {
+            Ok((_, Selection::Impl(def, args))) => Some((def, args)),
+            _ => None,
+        }
     }
 
     /// The bounds in scope, and those that `self_ty` carries.
@@ -123,6 +154,21 @@ impl<'db> Solver<'db> {
         let kinds = ClosureKind::ALL.into_iter().filter(|&kind| kind <= wanted);
         let traits = kinds.map(|kind| hir::lang_item(db, kind.lang_item()));
         traits.flat_map(|def| candidate_impls(db, from, def, goal.args)).collect()
+    }
+
+    /// If the fallback does not apply either, the other impls explain the failure.
+    fn select_with_fallback(
+        &mut self,
+        goal: TraitRef,
+        fallback: &ImplHeader,
+        others: Headers<'db>,
+    ) -> Outcome<(Proof, Selection)> {
+        let mark = self.vars.mark();
+        self.select_impl(goal, others, false).or_else(|failure| {
+            self.vars.rollback(mark);
+            let (proof, args) = self.confirm(fallback, goal, false).map_err(|_| failure)?;
+            Ok((proof, Selection::Impl(fallback.def, args)))
+        })
     }
 
     fn select_impl(

@@ -91,6 +91,13 @@ impl Checker<'_> {
         let diagnostic =
             Diagnostic::error(6, format!("{} has no field `{}`", self.show(value), name.symbol))
                 .primary(at, "unknown field");
+        if name.symbol == "await" {
+            let error =
+                Diagnostic::new(riddle_diagnostics::Severity::Error, "Riddle has no `async`");
+            return error
+                .primary(at, "so there is nothing to await")
+                .help("run concurrent work with `std::thread`");
+        }
         if self.has_member(&chain, name.symbol) {
             let after = riddle_diagnostics::Location::After(at);
             return diagnostic.fix("there is a method of that name: call it", after, "()");

@@ -20,8 +20,19 @@ impl Checker<'_> {
     }
 
     pub(in crate::check) fn mismatch(&self, span: Span, expected: Ty, found: Ty) -> Diagnostic {
-        Diagnostic::error(1, "mismatched types")
-            .primary(self.site(span), self.expected_found(expected, found))
+        let diagnostic = Diagnostic::error(1, "mismatched types")
+            .primary(self.site(span), self.expected_found(expected, found));
+        let mut is_formula = |ty: Ty| matches!(ty.kind(), TyKind::Unevaluated(_, [_, ..]));
+        match [expected, found].iter().any(|&ty| self.table.resolve(ty).any(&mut is_formula)) {
+            true => diagnostic.note("a constant that is computed from parameters equals no other"),
+            false => diagnostic,
+        }
+    }
+
+    pub(in crate::check) fn cyclic_type(&self, span: Span, label: &str) -> Diagnostic {
+        Diagnostic::error(67, "this would need a type that contains itself")
+            .primary(self.site(span), label)
+            .help("a recursive type needs a name: declare a struct or an enum")
     }
 
     pub(in crate::check) fn coercion_error(
@@ -33,9 +44,7 @@ impl Checker<'_> {
     ) -> Diagnostic {
         let value = self.result_expr(expr);
         if why == Mismatch::Cyclic {
-            return Diagnostic::error(67, "this would need a type that contains itself")
-                .primary(self.site(self.span(value)), self.expected_found(expected, found))
-                .help("a recursive type needs a name: declare a struct or an enum");
+            return self.cyclic_type(self.span(value), &self.expected_found(expected, found));
         }
         let mut diagnostic = match &self.body[value].kind {
             ExprKind::Block(block) => self.missing_tail(value, block.stmts.last(), expected),
