@@ -142,12 +142,8 @@ impl Machine<'_, '_> {
             }
             let edge = match &block.terminator {
                 Terminator::Jump(edge) => edge,
-                Terminator::Branch(condition, edges) => {
-                    &edges[usize::from(self.get(frame, *condition).bits == 0)]
-                }
-                Terminator::Switch { value, cases, edges } => {
-                    let bits = self.get(frame, *value).bits;
-                    &edges[cases.iter().position(|&case| case == bits).unwrap_or(cases.len())]
+                test @ (Terminator::Branch(value, _) | Terminator::Switch { value, .. }) => {
+                    &test.edges()[test.edge_for(self.get(frame, *value).bits)]
                 }
                 Terminator::Return(values) => {
                     return Ok(Transfer::Return(self.get_all(frame, values)));

@@ -202,14 +202,14 @@ impl Terminator {
         }
     }
 
-    /// The index of the edge that a branch or a switch takes when its operand has these bits.
-    pub fn edge_for(&self, bits: u128) -> Option<usize> {
+    /// The index of the edge that is taken when the tested value has these bits.
+    pub fn edge_for(&self, bits: u128) -> usize {
         match self {
-            Terminator::Branch(..) => Some(usize::from(bits == 0)),
+            Terminator::Branch(..) => usize::from(bits == 0),
             Terminator::Switch { cases, .. } => {
-                Some(cases.iter().position(|&case| case == bits).unwrap_or(cases.len()))
+                cases.iter().position(|&case| case == bits).unwrap_or(cases.len())
             }
-            _ => None,
+            _ => 0,
         }
     }
 

@@ -3,6 +3,7 @@
 //! A definition's unit comes from hashing its key, never from counting what came before it, so an
 //! edit leaves most units as they were.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -37,7 +38,7 @@ impl Item {
 
 impl Program {
     /// Units of about `unit_weight` values each, or one unit for a smaller program. What only one
-    /// unit names becomes local to it.
+    /// unit names becomes local to it. Those that will take longest come first.
     pub fn split(self, unit_weight: usize) -> Vec<Unit> {
         let Program { mut definitions, imports, prebuilt } = self;
         let graph = Graph::new(&definitions);
@@ -84,7 +85,7 @@ impl Program {
             .zip(declarations)
             .enumerate()
             .filter(|(_, (members, _))| !members.is_empty());
-        units
+        let mut units: Vec<Unit> = units
             .map(|(index, (members, declarations))| {
                 let mut unit = Unit {
                     name: format!("unit{index}"),
@@ -101,7 +102,10 @@ impl Program {
                 }
                 unit
             })
-            .collect()
+            .collect();
+        let weight = |unit: &Unit| unit.functions.iter().map(|it| it.values.len()).sum::<usize>();
+        units.sort_by_cached_key(|unit| (unit.is_rare, Reverse(weight(unit))));
+        units
     }
 }
 

@@ -59,8 +59,9 @@ pub struct Origin {
     pub is_callback: bool,
 }
 
-/// The unoptimised program, and where its functions come from. Checking must have found no error in what the roots reach; the errors
-/// that come back are those that only show in an instance, such as a constant that overflows.
+/// The unoptimised program, and where its functions come from. Checking must have found no error in
+/// what the roots reach; the errors that come back are those that only show in an instance, such as
+/// a constant that overflows.
 pub fn lower_program(
     db: &dyn Db,
     roots: &Roots,
@@ -142,7 +143,12 @@ fn placement(db: &dyn Db, global: Global) -> Placement {
         && (!instance.is_constant() || is_static(instance))
         && db.package_of(def).kind(db) != PackageKind::Std;
     let module = def.module().stable_hash();
-    if is_own_code { Placement::Fixed(module) } else { Placement::WithUsers(module) }
+    match instance.args().last() {
+        _ if is_own_code => Placement::Fixed(module),
+        // By module, the instances of one generic function could fill a unit.
+        Some(argument) => Placement::WithUsers(argument.stable_hash()),
+        None => Placement::WithUsers(module),
+    }
 }
 
 /// One definition, with its locations resolved.

@@ -1,5 +1,6 @@
 //! Turns LIR and C sources into object files, in parallel.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -53,23 +54,15 @@ pub(crate) fn compile(
         runtime,
         tool_identity(backend),
     ));
-    // Units are taken one at a time, since they are few and each is slow.
-    let objects =
-        units.into_par_iter().with_max_len(1).map_with(db.database().clone(), |db, unit| {
-            let key = Key::of(&(
-                settings,
-                &unit,
-                if optimize { Vec::new() } else { files_of(db, &unit) },
-            ));
-            let bytes = match cache.read(key) {
-                Some(bytes) => bytes,
-                None => {
-                    single_object(db, &unit, options).inspect(|bytes| cache.write(key, bytes))?
-                }
-            };
-            Ok(Object { key, bytes })
-        });
-    pass("generate code", || objects.collect::<Vec<_>>()).into_iter().collect()
+    // Units are taken one at a time and in order, so that no slow one is left until last.
+    let units = units.into_iter().enumerate().par_bridge();
+    let objects = units.map_with(db.database().clone(), |db, (index, unit)| {
+        let key =
+            Key::of(&(settings, &unit, if optimize { Vec::new() } else { files_of(db, &unit) }));
+        let make = || single_object(db, &unit, options).inspect(|bytes| cache.write(key, bytes));
+        (index, cache.read(key).map_or_else(make, Ok).map(|bytes| Object { key, bytes }))
+    });
+    pass("generate code", || objects.collect::<BTreeMap<_, _>>()).into_values().collect()
 }
 
 /// The files that the unit's line table is made from.

@@ -100,12 +100,10 @@ fn simplify_terminator(builder: &mut Builder, block: Block) -> bool {
         Terminator::Branch(_, [then, otherwise]) if is_impossible(then) => {
             Terminator::Jump(otherwise.clone())
         }
-        Terminator::Switch { value, cases, edges }
+        test @ Terminator::Switch { value, edges, .. }
             if let Some([less, greater]) = builder.as_ordering(*value) =>
         {
-            let edge = |bits| {
-                edges[cases.iter().position(|&case| case == bits).unwrap_or(cases.len())].clone()
-            };
+            let edge = |bits| edges[test.edge_for(bits)].clone();
             let [below, equal, above] = [builder.ty(*value).mask(), 0, 1].map(edge);
             if below == equal {
                 Terminator::Branch(greater, [above, equal])

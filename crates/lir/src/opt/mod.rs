@@ -1,8 +1,9 @@
 //! The optimiser of one function, whose callees have been optimised already.
 //!
 //! Its job is to remove the cost of abstraction, so that backends get few instructions: it inlines
-//! small functions, takes aggregates out of memory, and folds what that exposes. Vectorising
-//! and selecting instructions are the backends'. Each pass is close to linear, and they repeat a
+//! small functions, takes aggregates out of memory, and folds what that exposes. For a C compiler it
+//! also does what that would miss and rustc would not. Vectorising and selecting instructions are
+//! the backends'. Each pass is close to linear, and they repeat a
 //! bounded number of times.
 
 mod branches;

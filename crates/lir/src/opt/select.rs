@@ -96,8 +96,8 @@ impl Orderings {
         let terminator = &builder.blocks[builder.block].terminator;
         let &Terminator::Switch { value, .. } = terminator else { return None };
         self.params.get(&value)?;
-        let edge = |bits| terminator.edge_for(bits).map(|it| terminator.edges()[it].clone());
-        let (op, edges) = match [edge(255)?, edge(0)?, edge(1)?] {
+        let edge = |bits| terminator.edges()[terminator.edge_for(bits)].clone();
+        let (op, edges) = match [255, 0, 1].map(edge) {
             [less, equal, greater] if equal == greater => (CompareOp::SLt, [less, greater]),
             [less, equal, greater] if equal == less => (CompareOp::SLe, [less, greater]),
             _ => return None,

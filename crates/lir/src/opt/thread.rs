@@ -67,7 +67,7 @@ fn decide(builder: &mut Builder, cfg: &Cfg, incoming: Incoming, block: Block) ->
         known.extend(value.map(|value| (inst, value)));
     }
     let terminator = &builder.blocks[block].terminator;
-    terminator.edge_for(builder.constant(renamed(&known, terminator.operands()[0]))?)
+    Some(terminator.edge_for(builder.constant(renamed(&known, terminator.operands()[0]))?))
 }
 
 /// Whether an assumption or a branch on the way to the edge `at` shows that `a != b`.

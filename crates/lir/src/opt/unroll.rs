@@ -133,7 +133,7 @@ impl Trial {
         }
         let tested = data.terminator.operands().first();
         let bits = tested.and_then(|&it| builder.constant(self.constant(builder, it)?));
-        match bits.and_then(|bits| data.terminator.edge_for(bits)) {
+        match bits.map(|bits| data.terminator.edge_for(bits)) {
             Some(taken) => self.follow(builder, &data.terminator.edges()[taken]),
             None => {
                 self.cost += usize::from(!matches!(data.terminator, Terminator::Jump(_)));
