@@ -225,3 +225,19 @@ pub fn par_map<T: Sync, R: Send>(
 ) -> Vec<R> {
     items.par_iter().map_with(db.database().clone(), |db, item| map(db, item)).collect()
 }
+
+/// Runs `main` here, and `aside` on a thread that `main` leaves idle. As with [`par_map`], call it
+/// outside queries only.
+pub fn beside<A: Send, M>(
+    db: &dyn Db,
+    aside: impl FnOnce(&dyn Db) -> A + Send,
+    main: impl FnOnce() -> M,
+) -> (A, M) {
+    let (handle, mut result) = (db.database().clone(), None);
+    let main = rayon::in_place_scope(|scope| {
+        let result = &mut result;
+        scope.spawn(move |_| *result = Some(aside(&handle)));
+        main()
+    });
+    (result.expect("the scope waits for it"), main)
+}

@@ -10,10 +10,12 @@ use crate::{Symbol, Table};
 #[derive(Clone, Copy)]
 pub struct DefId(&'static DefData);
 
-#[derive(PartialEq)]
 struct DefData {
     hash: u64,
+    ordinal: u32,
     parent: Option<DefId>,
+    /// `None` for a root itself.
+    root: Option<DefId>,
     kind: DefKind,
     name: Symbol,
     disambiguator: u32,
@@ -65,8 +67,20 @@ impl DefId {
         let step = (kind as u64) << 32 | u64::from(disambiguator);
         let seed = xxh3_64_with_seed(&step.to_le_bytes(), parent.map_or(0, DefId::stable_hash));
         let hash = xxh3_64_with_seed(name.as_str().as_bytes(), seed);
-        let data = DefData { hash, parent, kind, name, disambiguator };
-        Self(DEFS.get_or_insert(hash, |known| *known == data, || DefData { ..data }))
+        let matches = |known: &DefData| {
+            (known.parent, known.kind, known.name, known.disambiguator)
+                == (parent, kind, name, disambiguator)
+        };
+        Self(DEFS.get_or_insert(hash, matches, || {
+            let (ordinal, root) = (DEFS.count(), parent.map(DefId::package_root));
+            DefData { hash, ordinal, parent, root, kind, name, disambiguator }
+        }))
+    }
+
+    /// A small number of its own, which differs from run to run.
+    #[inline]
+    pub fn ordinal(self) -> u32 {
+        self.0.ordinal
     }
 
     #[inline]
@@ -99,8 +113,9 @@ impl DefId {
         std::iter::successors(Some(self), |def| def.parent())
     }
 
+    #[inline]
     pub fn package_root(self) -> DefId {
-        self.ancestors().last().unwrap_or(self)
+        self.0.root.unwrap_or(self)
     }
 
     /// The innermost module that is, or holds, this definition.

@@ -13,12 +13,13 @@ pub mod intern;
 #[doc(hidden)]
 pub mod memo;
 pub mod memory;
+mod numbered;
 mod span;
 mod symbol;
 mod table;
 mod task;
 
-pub use db::{Database, Db, Dependency, File, Package, PackageKind, Reader, par_map};
+pub use db::{Database, Db, Dependency, File, Package, PackageKind, Reader, beside, par_map};
 pub use def::{DefId, DefKind};
 pub use riddle_query::query;
 pub use span::{Site, Span, TextRange};

@@ -19,6 +19,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::Table;
 use crate::intern::content_hash;
+use crate::numbered::Numbered;
 
 const MAX_QUERIES: usize = 256;
 
@@ -58,12 +59,18 @@ impl Default for Memos {
 }
 
 impl Memos {
-    /// What `compute` gives for `key`; on a cycle, what `fallback` gives.
-    #[inline]
+    fn table<T: Any + Default + Send + Sync>(&self, query: &Query) -> &T {
+        let table = self.0[query.number()].get_or_init(|| Box::new(T::default()));
+        table.downcast_ref().expect("a query has one type")
+    }
+
+    /// What `compute` gives for `key`; on a cycle, what `fallback` gives. Either every key of a
+    /// query has an `ordinal`, a small number of its own, or none has.
+    #[inline(always)]
     pub fn get<K, V>(
         &self,
         query: &Query,
-        key: K,
+        (key, ordinal): (K, Option<u32>),
         compute: impl FnOnce(K) -> V,
         fallback: Option<&dyn Fn(K) -> V>,
     ) -> &V
@@ -71,10 +78,14 @@ impl Memos {
         K: Clone + Eq + Hash + Send + Sync + 'static,
         V: Send + Sync + 'static,
     {
-        let table = self.0[query.number()].get_or_init(|| Box::new(Table::<Memo<K, V>>::new()));
-        let table: &Table<Memo<K, V>> = table.downcast_ref().expect("a query has one type");
         let create = || Memo { key: key.clone(), result: OnceLock::new() };
-        let memo = table.get_or_insert(content_hash(&key), |memo| memo.key == key, create);
+        let memo: &Memo<K, V> = match ordinal {
+            Some(ordinal) => self.table::<Numbered<_>>(query).get_or_insert(ordinal, create),
+            None => {
+                let matches = |memo: &Memo<K, V>| memo.key == key;
+                self.table::<Table<_>>(query).get_or_insert(content_hash(&key), matches, create)
+            }
+        };
         match memo.result.get() {
             Some((value, None)) => value,
             Some((value, Some(complete))) if complete.load(Ordering::Acquire) => value,

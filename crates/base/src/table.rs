@@ -62,6 +62,11 @@ impl<T> Table<T> {
         }
     }
 
+    /// How many entries there are. Inside `create`, that is a number for the new one.
+    pub fn count(&self) -> u32 {
+        self.entries.count() as u32
+    }
+
     /// The entry with this `hash` that `matches`, or else the one that `create` gives.
     /// `create` runs under a lock, so it must not add to this table.
     #[inline]
@@ -78,9 +83,14 @@ impl<T> Table<T> {
     #[inline]
     fn find(&self, hash: u32, matches: &impl Fn(&T) -> bool) -> Option<&T> {
         let index = self.indices[self.generation.load(Ordering::Acquire)].get()?;
-        let slots = index.probe(hash).map(|slot| slot.load(Ordering::Acquire));
-        let alike = slots.take_while(|&slot| slot != 0).filter(|&slot| slot as u32 == hash);
-        alike.map(|slot| &self.entries[(slot >> 32) as usize - 1]).find(|entry| matches(entry))
+        for slot in index.probe(hash) {
+            let slot = slot.load(Ordering::Acquire);
+            let position = ((slot >> 32) as usize).checked_sub(1)?;
+            if slot as u32 == hash && matches(&self.entries[position]) {
+                return Some(&self.entries[position]);
+            }
+        }
+        None
     }
 
     #[inline(never)]

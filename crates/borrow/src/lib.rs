@@ -23,6 +23,6 @@ mod slots;
 mod summary;
 
 pub use program::{
-    Analysis, Coercion, DynamicCall, Options, Part, Promotion, analyze, analyze_part,
+    Analysis, Coercion, DynamicCall, Options, Part, Promotion, analyze, analyze_part, prepare,
 };
 pub use summary::Summary;

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use riddle_base::{Db, DefId, Package, par_map};
+use riddle_base::{Db, DefId, Package, beside, par_map};
 use riddle_diagnostics::{Diagnostic, Location, Severity};
 use riddle_hir::LintLevel;
 use rustc_hash::FxHashSet;
@@ -66,7 +66,7 @@ pub(crate) fn check_against<'db>(
     options: &CheckOptions,
     earlier: &mut Earlier<'_>,
 ) -> Checked<'db> {
-    let (diagnostics, mut findings) = (unreadable_roots(db, packages), Findings::default());
+    let diagnostics = unreadable_roots(db, packages);
     let refused = |diagnostics| {
         let findings = Findings::default();
         Checked { db, packages: packages.to_vec(), diagnostics, analysis: None, findings }
@@ -82,15 +82,15 @@ pub(crate) fn check_against<'db>(
     if let Some(error) = riddle_types::check_nesting(db, &items) {
         return refused(vec![error]);
     }
-    findings.in_items = check_items(db, &items);
-    findings.in_packages = check_packages(db, packages);
+    let in_items = check_items(db, &items);
     // After a fault of the compiler's own, another would only hide what has been found.
-    let analysis = (!crate::process::has_panicked()).then(|| {
-        let (analysis, found) =
-            pass("borrows and escapes", || check_borrows(db, packages, &items, options, earlier));
-        findings.in_borrows = found;
-        analysis
-    });
+    let borrows = || {
+        let check = || check_borrows(db, packages, &items, options, earlier);
+        (!crate::process::has_panicked()).then(|| pass("borrows and escapes", check)).unzip()
+    };
+    let (in_packages, (analysis, in_borrows)) =
+        beside(db, |db| check_packages(db, packages), borrows);
+    let findings = Findings { in_items, in_packages, in_borrows: in_borrows.unwrap_or_default() };
     let diagnostics = conclude(db, &findings, options);
     Checked { db, packages: packages.to_vec(), diagnostics, analysis, findings }
 }
@@ -189,6 +189,7 @@ pub fn item_diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
         for body in own.into_iter().chain(riddle_hir::anon_consts(db, def)) {
             stages::check_body(db, body, &mut found);
         }
+        riddle_borrow::prepare(db, def);
     }));
     if let Err(payload) = outcome {
         if payload

@@ -23,7 +23,7 @@ pub(crate) fn is_timing() -> bool {
     LOG.get().is_some()
 }
 
-/// Runs one stage. Stages do not nest.
+/// Runs one stage. Stages do not nest, but two may run side by side.
 pub(crate) fn pass<R>(name: &'static str, run: impl FnOnce() -> R) -> R {
     let Some(log) = LOG.get() else { return run() };
     let start = Instant::now();

@@ -116,6 +116,7 @@ lang_items! {
     ManuallyDrop "manually_drop" Struct,
     MaybeUninit "maybe_uninit" Struct,
     NonNull "non_null" Struct,
+    NonZero "non_zero" Struct,
     /// What `#[track_caller]` passes a pointer to.
     Location "location" Struct,
     /// `struct Range<T> { pub start: T, pub end: T }`

@@ -81,6 +81,8 @@ pub enum Operand {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+// A `u128` would otherwise pad every statement to a third more.
+#[repr(Rust, packed(8))]
 pub struct Const {
     pub ty: Ty,
     pub kind: ConstKind,

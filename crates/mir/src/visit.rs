@@ -37,12 +37,13 @@ impl Operand {
         match self {
             Operand::Copy(place) | Operand::Move(place) => *place = place.map_types(map),
             Operand::Const(constant) => {
-                constant.ty = map(constant.ty);
-                match &mut constant.kind {
+                let mut kind = constant.kind;
+                match &mut kind {
                     ConstKind::Item(_, arguments) => map_list(arguments, map),
                     ConstKind::Generic(value) => *value = map(*value),
                     _ => {}
                 }
+                (constant.ty, constant.kind) = (map(constant.ty), kind);
             }
         }
     }

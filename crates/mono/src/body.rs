@@ -116,6 +116,11 @@ impl Links {
         self.targets[&Link::Reified(callable)].0
     }
 
+    /// Whether any function becomes a pointer.
+    pub fn has_reified(&self) -> bool {
+        self.targets.keys().any(|link| matches!(link, Link::Reified(_)))
+    }
+
     /// All of the above, and the promoted constants, each with its first use.
     pub fn instances(&self) -> impl Iterator<Item = (Instance, Span)> {
         self.targets.values().copied()

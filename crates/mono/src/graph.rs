@@ -55,20 +55,28 @@ struct Walk {
 
 /// Works on every thread, so call it outside queries.
 pub fn instance_graph(db: &dyn Db, roots: &[Instance]) -> InstanceGraph {
-    partial_graph(db, roots, &|_| true)
+    partial_graph(db, roots, &|_| true, &|_, _| {})
 }
 
 /// Like [`instance_graph`], but leaves out the instances that are not `wanted`, unless they are roots.
+/// `visit` is given each instance while its body is in the processor's cache.
 pub fn partial_graph(
     db: &dyn Db,
     roots: &[Instance],
     wanted: &(dyn Fn(Instance) -> bool + Sync),
+    visit: &(dyn Fn(&dyn Db, Instance) + Sync),
 ) -> InstanceGraph {
+    let named_by = |db: &dyn Db, instance| {
+        let mut named = successors(db, instance);
+        named.retain(|&(instance, _)| wanted(instance));
+        visit(db, instance);
+        named
+    };
     let mut walk = Walk::default();
     walk.instances.extend(roots);
     walk.origins.resize(walk.instances.len(), Origin::default());
     walk.next_level.extend(0..walk.instances.len() as u32);
-    let endless = walk.run(db, wanted).err().map(|index| walk.endless(db, index));
+    let endless = walk.run(db, named_by).err().map(|index| walk.endless(db, index));
     let undispatched =
         (0..walk.instances.len() as u32).filter_map(|index| walk.undispatched(db, index));
     let diagnostics = endless.into_iter().chain(undispatched).collect();
@@ -102,7 +110,11 @@ fn size(instance: Instance) -> u64 {
 
 impl Walk {
     /// The error is the position of an instance that has grown past the limit.
-    fn run(&mut self, db: &dyn Db, wanted: &(dyn Fn(Instance) -> bool + Sync)) -> Result<(), u32> {
+    fn run(
+        &mut self,
+        db: &dyn Db,
+        named_by: impl Fn(&dyn Db, Instance) -> Vec<(Instance, Span)> + Sync,
+    ) -> Result<(), u32> {
         loop {
             let mut level = std::mem::take(&mut self.next_level);
             if level.is_empty() {
@@ -110,11 +122,7 @@ impl Walk {
                 level.push(suspect);
             }
             let instances = &self.instances;
-            let named = par_map(db, &level, |db, &index| {
-                let mut named = successors(db, instances[index as usize]);
-                named.retain(|&(instance, _)| wanted(instance));
-                named
-            });
+            let named = par_map(db, &level, |db, &index| named_by(db, instances[index as usize]));
             for (parent, named) in level.into_iter().zip(named) {
                 named
                     .into_iter()

@@ -11,9 +11,9 @@ use riddle_types::{Args, ClosureKind, Fold, ParamEnv, Ty};
 #[derive(Clone, Copy)]
 pub struct Instance(&'static InstanceData);
 
-#[derive(PartialEq)]
 struct InstanceData {
     hash: u64,
+    ordinal: u32,
     kind: InstanceKind,
     args: Args,
     env: ParamEnv,
@@ -67,8 +67,17 @@ impl Instance {
     pub fn new(kind: InstanceKind, args: Args, env: ParamEnv) -> Self {
         let env = if args.has_params() { env.revealed() } else { ParamEnv::CONCRETE };
         let hash = strong_hash(&(kind, args, env));
-        let data = InstanceData { hash, kind, args, env };
-        Self(INSTANCES.get_or_insert(hash, |known| *known == data, || InstanceData { ..data }))
+        Self(INSTANCES.get_or_insert(
+            hash,
+            |known| (known.kind, known.args, known.env) == (kind, args, env),
+            || InstanceData { hash, ordinal: INSTANCES.count(), kind, args, env },
+        ))
+    }
+
+    /// A small number of its own, which differs from run to run.
+    #[inline]
+    pub fn ordinal(self) -> u32 {
+        self.0.ordinal
     }
 
     /// The body of `def` with concrete arguments. For anything that may be a trait's item, an

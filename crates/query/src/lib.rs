@@ -8,7 +8,7 @@
 
 use proc_macro::TokenStream;
 use quote::{format_ident, quote};
-use syn::{FnArg, ItemFn, Path, ReturnType, parse_macro_input};
+use syn::{FnArg, ItemFn, Path, ReturnType, Type, parse_macro_input};
 
 /// Memoises `fn name(db: &dyn Db, keys..) -> T`, which callers then see as returning `&T`.
 ///
@@ -50,6 +50,10 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
         Some(fallback) => quote!(Some(&|(#(#keys,)*)| #fallback(db, #(#keys),*))),
         None => quote!(None),
     };
+    let ordinal = match types[..] {
+        [ty] if has_ordinal(ty) => quote!(Some(key0.ordinal())),
+        _ => quote!(None),
+    };
     let dereference = copy.then(|| quote!(*));
     let recover = on_cycle.map(|fallback| {
         quote! {
@@ -71,8 +75,13 @@ fn expand(function: ItemFn, copy: bool, on_cycle: Option<Path>) -> TokenStream {
             }
             static QUERY: riddle_base::memo::Query = riddle_base::memo::Query::new(stringify!(#name));
             let Some(memos) = db.database().memos() else { return #memo(db, #(#keys,)* #unit) };
-            #dereference memos.get(&QUERY, (#(#keys,)*), |(#(#keys,)*)| compute(db, #(#keys),*), #fallback)
+            #dereference memos.get(&QUERY, ((#(#keys,)*), #ordinal), |(#(#keys,)*)| compute(db, #(#keys),*), #fallback)
         }
     }
     .into()
+}
+
+/// Whether keys of this type are numbered, which makes their results quicker to find.
+fn has_ordinal(key: &Type) -> bool {
+    matches!(key, Type::Path(ty) if ty.path.is_ident("DefId") || ty.path.is_ident("Instance"))
 }

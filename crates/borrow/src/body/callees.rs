@@ -76,9 +76,9 @@ pub fn callees(db: &dyn Db, instance: Instance) -> Callees {
 }
 
 /// Each function that the body of `instance` makes a pointer to, with the pointer's signature.
-#[query]
 pub fn reified(db: &dyn Db, instance: Instance) -> Vec<(Args, Instance, Span)> {
-    let Some(body) = riddle_mono::body(db, instance) else { return Vec::new() };
+    let body = riddle_mono::body(db, instance).filter(|body| body.links.has_reified());
+    let Some(body) = body else { return Vec::new() };
     let statements = body.mir.blocks.values().flat_map(|block| &block.statements);
     let found = statements.filter_map(|statement| {
         if let StatementKind::Assign(_, Rvalue::Cast(kind, callable, pointer)) = statement.kind

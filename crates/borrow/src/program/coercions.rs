@@ -34,7 +34,7 @@ impl Coercions {
                 let sources = found.objects.entry(vtable.object).or_default();
                 sources.entry(vtable.concrete).or_insert(body.mir.site(span));
             }
-            for &(sig, function, span) in reified(db, instance) {
+            for (sig, function, span) in reified(db, instance) {
                 found
                     .pointers
                     .entry(sig)

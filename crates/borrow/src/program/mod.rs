@@ -77,7 +77,8 @@ pub fn analyze_part<'db>(
 fn run<'db>(db: &'db dyn Db, part: &Part<'_>, options: Options) -> (Analysis<'db>, Affected) {
     let roots = par_map(db, part.items, |db, &item| bodies_of(db, item)).concat();
     let is_open = |instance| (part.settled)(instance).is_none();
-    let graph = partial_graph(db, &[&roots, part.instances].concat(), &is_open);
+    let look_ahead = |db: &dyn Db, instance| solve::look_ahead(db, instance, false);
+    let graph = partial_graph(db, &[&roots, part.instances].concat(), &is_open, &look_ahead);
     let usable = if graph.diagnostics.is_empty() { graph.instances.len() } else { 0 };
     let instances: Vec<Instance> = graph.instances.iter().take(usable).copied().collect();
     let coercions = Coercions::gather(db, &instances, part.coercions);
@@ -103,6 +104,12 @@ fn run<'db>(db: &'db dyn Db, part: &Part<'_>, options: Options) -> (Analysis<'db
         })
         .collect();
     (analysis, affected)
+}
+
+/// Does the part of the analysis of `item` that needs no other body. It is optional, and quickest
+/// just after the item's MIR is built.
+pub fn prepare(db: &dyn Db, item: DefId) {
+    bodies_of(db, item).into_iter().for_each(|instance| solve::look_ahead(db, instance, true));
 }
 
 /// The instances by which the code of one item is checked, used or not.

@@ -66,7 +66,8 @@ impl Coercion {
         let Some(links) = body.map(|body| body.links) else { return Vec::new() };
         let erased = links.vtables.iter().map(|&(vtable, _)| Coercion::Erase(vtable));
         let upcasts = links.upcasts.iter().map(|&(from, to)| Coercion::Upcast(from, to));
-        let pointers = reified(db, instance).iter().map(|&(sig, to, _)| Coercion::Reify(sig, to));
+        let pointers =
+            reified(db, instance).into_iter().map(|(sig, to, _)| Coercion::Reify(sig, to));
         erased.chain(upcasts).chain(pointers).collect()
     }
 }

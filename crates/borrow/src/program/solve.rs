@@ -177,6 +177,15 @@ impl Solution {
     }
 }
 
+/// Runs the queries that [`rule_of`] will ask.
+pub fn look_ahead(db: &dyn Db, instance: Instance, is_root: bool) {
+    if riddle_mono::body(db, instance).is_some()
+        && (fixed_summary(db, instance).is_none() || is_checked(db, instance, is_root))
+    {
+        callees(db, instance);
+    }
+}
+
 fn rule_of(
     db: &dyn Db,
     target: Target,

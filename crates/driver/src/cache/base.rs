@@ -1,7 +1,7 @@
 //! What a whole build leaves for later ones to build on.
 
 use indexmap::IndexMap;
-use riddle_base::{Db, DefId, Package, par_map};
+use riddle_base::{Db, DefId, Package, beside, par_map};
 use riddle_borrow::{Analysis, Coercion, DynamicCall, Summary};
 use riddle_lir::Item;
 use riddle_mono::{Instance, InstanceKind};
@@ -143,8 +143,15 @@ impl Base {
     pub fn record(db: &dyn Db, analysis: &Analysis<'_>, work: Work<'_>) -> Self {
         let Work { packages, inputs, findings, code, objects, outside } = work;
         let mut recorder = Recorder::default();
-        recorder.add_nodes(analysis, &code);
         let positions = items::positions(db, packages);
+        let (surveys, (uses, calls)) = beside(
+            db,
+            |db| items::survey(db, packages, &positions),
+            || {
+                recorder.add_nodes(analysis, &code);
+                (uses(db, recorder.nodes.keys().copied(), &positions), recorder.calls(analysis))
+            },
+        );
         let coercions = recorder.coercions(db, analysis);
         let mut encode = |found| Finding::encode(db, &mut recorder.encoder, found);
         Self {
@@ -152,9 +159,7 @@ impl Base {
                 .map(|(item, found)| (positions[item], encode(found)))
                 .collect(),
             package_findings: findings.in_packages.iter().map(encode).collect(),
-            uses: uses(db, recorder.nodes.keys().copied(), &positions),
-            items: Items::record(db, packages, &positions, &mut recorder.encoder),
-            calls: recorder.calls(analysis),
+            items: Items::record(db, surveys, &positions, &mut recorder.encoder),
             inlinings: recorder.inlinings(&code),
             promotions: recorder.promotions(analysis),
             dynamic_calls: recorder.dynamic_calls(analysis),
@@ -170,6 +175,8 @@ impl Base {
             summaries: recorder.summaries.iter().map(|summary| summary.to_pairs()).collect(),
             nodes: recorder.nodes.into_values().collect(),
             tables: recorder.encoder.tables,
+            uses,
+            calls,
             inputs,
             objects,
         }

@@ -79,24 +79,29 @@ pub(crate) fn file_modules(db: &dyn Db, packages: &[Package]) -> Vec<DefId> {
 }
 
 /// What is found out about one file's items, on any thread.
-#[derive(Default)]
-struct Survey {
+pub(crate) struct Survey {
+    module: DefId,
     frame: u64,
     items: Vec<(DefId, [u64; 6], bool)>,
     dependencies: Vec<Dependency>,
 }
 
+/// The first step in recording [`Items`], which needs no [`Encoder`].
+pub(crate) fn survey(db: &dyn Db, packages: &[Package], positions: &Positions) -> Vec<Survey> {
+    let modules = file_modules(db, packages);
+    par_map(db, &modules, |db, &module| Survey::of(db, packages, module, positions))
+}
+
 impl Items {
     pub fn record(
         db: &dyn Db,
-        packages: &[Package],
+        surveys: Vec<Survey>,
         positions: &Positions,
         encoder: &mut Encoder,
     ) -> Self {
-        let (modules, mut items) = (file_modules(db, packages), Self::default());
-        let surveys =
-            par_map(db, &modules, |db, &module| Survey::of(db, packages, module, positions));
-        for (&module, survey) in modules.iter().zip(surveys) {
+        let mut items = Self::default();
+        for survey in surveys {
+            let module = survey.module;
             let (file, start) = (hir::file_source(db, module).file, items.all.len() as u32);
             items.all.extend(survey.items.into_iter().map(|(def, hashes, is_pervasive)| Item {
                 def: encoder.def(def),
@@ -119,7 +124,8 @@ impl Items {
 impl Survey {
     fn of(db: &dyn Db, packages: &[Package], module: DefId, positions: &Positions) -> Self {
         let file = hir::file_print(db, module);
-        let mut survey = Self { frame: file.frame, ..Self::default() };
+        let mut survey =
+            Self { module, frame: file.frame, items: Vec::new(), dependencies: Vec::new() };
         for (def, print) in file.items {
             survey.add(db, (def, print), reach::of(db, packages, def), positions);
         }

@@ -175,6 +175,9 @@ fn adt(db: &dyn Db, ty: Ty, def: DefId) -> Layout {
     layout.align = layout.align.max(attrs.align.unwrap_or(1));
     match attrs.lang {
         Some(LangItem::NonNull | LangItem::Box) => layout.niche = NULL,
+        Some(LangItem::NonZero) if layout.variants[0].fields[0].ty.is_integral() => {
+            layout.niche = Some(Niche { offset: 0, size: layout.size as u32, start: 0, count: 1 });
+        }
         // Another thread may be writing to it while the enum around it is matched.
         Some(LangItem::UnsafeCell) => layout.niche = None,
         Some(LangItem::MaybeUninit) => {
