@@ -1,9 +1,10 @@
-//! After any sequence of edits, a build that uses the cache equals one that does not.
+//! After any sequence of edits, a build that uses the cache equals one that does not, and so
+//! does the check of a process that has stayed up.
 
-use riddle_driver::Effort;
+use riddle_driver::{CheckOptions, Effort, Rechecker};
 
 use crate::programs::{BODIES, ITEMS};
-use crate::project::Project;
+use crate::project::{Project, describe};
 
 const STEPS: usize = 24;
 
@@ -33,6 +34,7 @@ fn run_sequence(files: &[(&str, &'static str)], seed: u64) {
     let mut chosen: Vec<Vec<usize>> =
         templates.iter().map(|template| template.0.iter().map(&mut any_sound).collect()).collect();
     let (incremental, mut clean) = (Project::new(&[]), Project::new(&[]));
+    let ((mut editor, package), rechecker) = (incremental.open(None), Rechecker::default());
     let (mut patches, mut programs) = (0, 0);
     for step in 0..STEPS {
         for (((path, _), template), chosen) in files.iter().zip(&templates).zip(&chosen) {
@@ -43,6 +45,10 @@ fn run_sequence(files: &[(&str, &'static str)], seed: u64) {
         clean.features = vec![step.to_string()];
         let ((effort, actual), (_, expected)) = (incremental.build(), clean.build());
         assert_eq!(actual, expected, "seed {seed}, step {step}, {effort:?}, choices {chosen:?}");
+        editor.files().into_iter().for_each(|file| _ = editor.reload(file));
+        let shown = rechecker.check(&editor, &[package], &CheckOptions::default());
+        let shown: Vec<_> = shown.iter().map(|found| describe(&editor, found)).collect();
+        assert_eq!(shown, expected.diagnostics, "seed {seed}, step {step}, in one process");
         patches += usize::from(effort == Effort::Patch);
         programs += usize::from(actual.output.is_some());
 

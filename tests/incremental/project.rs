@@ -83,18 +83,21 @@ impl Project {
 
     fn make(&self, builds: bool) -> (Effort, Outcome) {
         let (db, package) = self.open(None);
-        let db = db.untracked();
-        let (artifact, path) = (&Artifact::Executable(package.root(&db)), &self.executable());
+        self.make_in(&db.untracked(), package, builds)
+    }
+
+    pub fn make_in(&self, db: &Database, package: Package, builds: bool) -> (Effort, Outcome) {
+        let (artifact, path) = (&Artifact::Executable(package.root(db)), &self.executable());
         let request = Request {
             packages: &[package],
             check: &CheckOptions { programs: vec![package], ..CheckOptions::default() },
             product: builds.then_some(Product { artifact, options: &self.options, path }),
             cache: &Cache::at(&self.cache_directory()),
         };
-        let made = riddle_driver::make(&db, &request);
+        let made = riddle_driver::make(db, &request);
         let output =
             (builds && !made.diagnostics.iter().any(Diagnostic::is_error)).then(|| run(path));
-        let diagnostics = made.diagnostics.iter().map(|found| describe(&db, found)).collect();
+        let diagnostics = made.diagnostics.iter().map(|found| describe(db, found)).collect();
         (made.effort, Outcome { diagnostics, output })
     }
 
@@ -124,7 +127,7 @@ fn run(program: &Path) -> String {
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 
-fn describe(db: &Database, diagnostic: &Diagnostic) -> String {
+pub fn describe(db: &Database, diagnostic: &Diagnostic) -> String {
     let labels = diagnostic.primary.iter().chain(&diagnostic.secondary).map(|label| {
         let (file, range) = label.at.resolve(db, riddle_hir::locate);
         let start = line_column(db, file, range.start);

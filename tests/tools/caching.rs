@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::Stdio;
+use std::time::Instant;
 
 use crate::sandbox::{HELLO, Sandbox};
 
@@ -25,6 +26,60 @@ fn the_executable_is_the_same_for_any_number_of_threads() {
     sandbox.ok("riddlec a.rid -j7 -o seven");
     sandbox.ok("./seven").prints("290\n");
     assert!(fs::read(sandbox.path("one")).unwrap() == fs::read(sandbox.path("seven")).unwrap());
+}
+
+#[test]
+fn diagnostics_are_the_same_for_any_number_of_threads() {
+    let faults = ["let _: bool = n;", "let s = String::new(); drop(s); drop(s);", "let r = &n; n += 1; _ = *r;"];
+    let function = |n: usize| format!("fun f{n}(mut n: u8) {{ f{}(n); {} }}\n", (n + 1) % 90, faults[n % 3]);
+    let sandbox = Sandbox::new(&[("a.rid", &(0..90).map(function).collect::<String>())]);
+    let [one, seven] = [1, 7].map(|jobs| {
+        let command = format!("RIDDLE_CACHE_LIMIT=0 riddlec a.rid -j{jobs}");
+        String::from_utf8(sandbox.command(&command).output().unwrap().stderr).unwrap()
+    });
+    assert_eq!(one.matches("error[").count(), 90);
+    assert_eq!(one, seven);
+}
+
+#[test]
+fn an_edit_is_seen_though_the_file_keeps_its_time_and_size() {
+    let sandbox = Sandbox::new(&[("a.rid", HELLO)]);
+    let time = fs::metadata(sandbox.path("a.rid")).unwrap().modified().unwrap();
+    for word in ["hello", "again", "hello"] {
+        sandbox.write(&[("a.rid", &HELLO.replace("hello", word))]);
+        fs::File::open(sandbox.path("a.rid")).unwrap().set_modified(time).unwrap();
+        sandbox.ok("riddlec a.rid -o a");
+        sandbox.ok("./a").prints(&format!("{word}\n"));
+    }
+}
+
+/// The clock only spreads the kills over a build; any timing must pass.
+#[test]
+fn a_killed_build_leaves_the_old_program_or_the_new() {
+    const KILLS: u32 = 8;
+    // Another attribute on the file needs a whole build, and the same one only a patch.
+    let version = |n: u32| {
+        let lint = ["unused", "dead_code"][n as usize / 2 % 2];
+        format!("#![allow({lint})]\n{}", HELLO.replace("hello", &n.to_string()))
+    };
+    let sandbox = Sandbox::new(&[("a.rid", HELLO)]);
+    sandbox.ok("riddlec a.rid -o a");
+    sandbox.write(&[("a.rid", &version(0))]);
+    let start = Instant::now();
+    sandbox.ok("riddlec a.rid -o a");
+    let duration = start.elapsed();
+    for n in 1..=KILLS {
+        sandbox.write(&[("a.rid", &version(n))]);
+        let mut build = sandbox.command("riddlec a.rid -o a").spawn().unwrap();
+        // Files are written in the second half.
+        std::thread::sleep(duration * (KILLS + n) / (2 * KILLS));
+        build.kill().unwrap();
+        build.wait().unwrap();
+        let left = String::from_utf8(sandbox.command("./a").output().unwrap().stdout).unwrap();
+        assert!([n - 1, n].contains(&left.trim().parse().unwrap()), "{left} after edit {n}");
+        sandbox.ok("riddlec a.rid -o a");
+        sandbox.ok("./a").prints(&format!("{n}\n"));
+    }
 }
 
 #[test]
