@@ -30,7 +30,9 @@ fn damage_each_entry(damage: impl Fn(&mut Vec<u8>, usize, &[u8])) {
 
 #[test]
 fn any_entry_may_be_cut_short() {
-    damage_each_entry(|bytes, index, _| bytes.truncate([0, bytes.len() / 2, bytes.len() - 1][index % 3]));
+    damage_each_entry(|bytes, index, _| {
+        bytes.truncate([0, bytes.len() / 2, bytes.len() - 1][index % 3])
+    });
 }
 
 #[test]

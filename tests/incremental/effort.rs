@@ -84,6 +84,38 @@ fn a_type_error_and_its_repair_are_patches() {
 }
 
 #[test]
+fn a_borrow_error_is_explained_as_in_a_whole_build() {
+    let project = built();
+    project.replace("text.rid", "{ \"fixed\" }", "{ _given }");
+    assert_eq!(project.check().0, Whole);
+    project.replace(
+        "main.rid",
+        "    println!",
+        "let held = text::pick(&own); drop(own); held.len();\n//",
+    );
+    let (effort, outcome) = project.check();
+    assert_eq!(effort, Patch);
+    assert!(
+        matches!(&outcome.diagnostics[..], [error] if error.contains("in `pick`")),
+        "{outcome:?}"
+    );
+    std::fs::remove_dir_all(project.cache_directory()).unwrap();
+    assert_eq!(project.check(), (Whole, outcome));
+}
+
+#[test]
+fn a_flow_that_only_a_stored_cycle_keeps_is_no_error() {
+    let main = "fun ping(text: &str, n: u8) -> &str { if n == 0 { text } else { pong(text, n) } }
+fun pong(text: &str, n: u8) -> &str { ping(text, n - 1) }
+fun main() { let own = String::new(); let held = ping(&own, 1); println!(\"{held}\"); }";
+    let project = Project::new(&[("main.rid", main)]);
+    project.expect(Whole, "\n");
+    project.replace("main.rid", "{ text }", "{ \"fixed\" }");
+    project.replace("main.rid", "println!", "drop(own); println!");
+    assert_eq!(project.build().1.output.as_deref(), Some("fixed\n"));
+}
+
+#[test]
 fn a_fault_of_one_instance_is_found_though_its_caller_is_unchanged() {
     let main = "mod lend; fun main() { lend::give(std::rc::Rc::new(1)); }";
     let lend = "pub fun give<T>(_value: T) -> Option<&T> { None }";

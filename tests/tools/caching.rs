@@ -30,8 +30,13 @@ fn the_executable_is_the_same_for_any_number_of_threads() {
 
 #[test]
 fn diagnostics_are_the_same_for_any_number_of_threads() {
-    let faults = ["let _: bool = n;", "let s = String::new(); drop(s); drop(s);", "let r = &n; n += 1; _ = *r;"];
-    let function = |n: usize| format!("fun f{n}(mut n: u8) {{ f{}(n); {} }}\n", (n + 1) % 90, faults[n % 3]);
+    let faults = [
+        "let _: bool = n;",
+        "let s = String::new(); drop(s); drop(s);",
+        "let r = &n; n += 1; _ = *r;",
+    ];
+    let function =
+        |n: usize| format!("fun f{n}(mut n: u8) {{ f{}(n); {} }}\n", (n + 1) % 90, faults[n % 3]);
     let sandbox = Sandbox::new(&[("a.rid", &(0..90).map(function).collect::<String>())]);
     let [one, seven] = [1, 7].map(|jobs| {
         let command = format!("RIDDLE_CACHE_LIMIT=0 riddlec a.rid -j{jobs}");

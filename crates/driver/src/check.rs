@@ -206,7 +206,7 @@ pub fn item_diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
     found
 }
 
-fn primary_site(diagnostic: &Diagnostic) -> Option<riddle_base::Site> {
+pub(crate) fn primary_site(diagnostic: &Diagnostic) -> Option<riddle_base::Site> {
     match diagnostic.primary.as_ref()?.at {
         Location::Site(site) | Location::Before(site) | Location::After(site) => Some(site),
         Location::Text(..) => None,

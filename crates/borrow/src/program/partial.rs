@@ -9,8 +9,8 @@ use riddle_mono::{Instance, InstanceGraph, InstanceKind, Vtable};
 use riddle_types::{Args, ParamEnv, Ty};
 use rustc_hash::FxHashSet;
 
-use super::{Analysis, Promotion};
-use crate::body::{Target, reified};
+use super::{Analysis, Fate, Promotion};
+use crate::body::{Target, Verdict, reified};
 use crate::summary::Summary;
 
 /// One way in which a body adds to what dynamic calls can reach.
@@ -162,6 +162,21 @@ impl Analysis<'_> {
     /// Whether a reference outlives any storage, so that what can be promoted matters.
     pub fn has_escapes(&self) -> bool {
         self.verdicts.iter().any(|(_, verdict)| !verdict.escapes.is_empty())
+    }
+
+    /// Whether every fault lies in the own body of one of the items, and owes nothing to what the
+    /// program erases to `dyn`. Then explaining it needs only what that body reaches.
+    pub fn has_only_local_faults(&self, db: &dyn Db) -> bool {
+        let is_local = |&(index, verdict): &(usize, &Verdict)| {
+            let (instance, is_root) = (self.graph.instances[index], index < self.root_count);
+            let escapes = verdict.escapes.iter().all(|it| match self.fate(db, instance, it) {
+                Fate::Promoted | Fate::Stays => true,
+                Fate::NoCollector | Fate::AtCompileTime => is_root,
+                Fate::NotCollectable(obstacle) => is_root && obstacle.erased_at.is_none(),
+            });
+            escapes && (is_root || verdict.conflicts.is_empty() && verdict.breaches.is_empty())
+        };
+        self.graph.diagnostics.is_empty() && self.verdicts.iter().all(is_local)
     }
 
     /// Supplies the promotions of a settled instance.

@@ -34,7 +34,6 @@ struct Facts {
     edited: Vec<Instance>,
     coercions: Vec<Coercion>,
     withdrawn: Vec<Coercion>,
-    dynamic_calls: Vec<(DynamicCall, Summary)>,
     obstructed: Option<Vec<Ty>>,
 }
 
@@ -106,6 +105,11 @@ impl<'a> Earlier<'a> {
         None
     }
 
+    /// The dynamic calls that no edit has voided, with their stored summaries.
+    pub fn dynamic_calls(&self) -> Vec<(DynamicCall, Summary)> {
+        self.layers.iter().flat_map(Layer::dynamic_calls).collect()
+    }
+
     fn analyze_once<'db>(
         &self,
         db: &'db dyn Db,
@@ -121,7 +125,7 @@ impl<'a> Earlier<'a> {
             settled: &|instance| layers.iter().find_map(|settled| settled(instance)),
             coercions: &facts.coercions,
             withdrawn: &facts.withdrawn,
-            dynamic_calls: &facts.dynamic_calls,
+            dynamic_calls: &self.dynamic_calls(),
             obstructed: facts.obstructed.as_deref(),
         };
         riddle_borrow::analyze_part(db, &part, options)
@@ -192,6 +196,14 @@ impl Layer<'_> {
         }
     }
 
+    fn dynamic_calls(&self) -> impl Iterator<Item = (DynamicCall, Summary)> {
+        let calls = self.base.dynamic_calls.iter();
+        let kept = calls.filter(|(call, _)| self.taint.as_ref().is_none_or(|it| !call.is_in(it)));
+        kept.map(|&(call, summary)| {
+            (decode_call(&self.decoder, call), self.summaries[summary as usize])
+        })
+    }
+
     fn add_facts(&self, facts: &mut Facts) {
         let (base, decoder) = (self.base, &self.decoder);
         let is_edited = |&node: &usize| {
@@ -207,13 +219,6 @@ impl Layer<'_> {
                 facts.withdrawn.push(decode_coercion(decoder, coercion));
             }
         }
-        for &(call, summary) in &base.dynamic_calls {
-            if self.taint.as_ref().is_none_or(|taint| !call.is_in(taint)) {
-                facts
-                    .dynamic_calls
-                    .push((decode_call(decoder, call), self.summaries[summary as usize]));
-            }
-        }
         if let Some(obstructed) = &base.obstructed {
             facts
                 .obstructed
@@ -223,7 +228,7 @@ impl Layer<'_> {
     }
 
     /// Marks as edited the callers of each edited node that `analysis` lacks, or gives another
-    /// summary. One with type parameters cannot be asked for, so its item is added to `items`.
+    /// summary. One with type parameters cannot be asked for, so their items are added to `items`.
     /// Returns whether there were any.
     fn edit_callers(
         &mut self,
@@ -253,8 +258,7 @@ impl Layer<'_> {
         }
         let uses =
             Buckets::new(base.nodes.len(), base.uses.iter().map(|it| (it.node as usize, it.item)));
-        let generic = callers.iter().filter(|&&node| base.nodes[node as usize].instance.is_none());
-        let owners = generic.flat_map(|&node| &uses[node as usize]);
+        let owners = callers.iter().flat_map(|&node| &uses[node as usize]);
         items.extend(owners.map(|&item| self.decoder.def(base.items.all[item as usize].def)));
         self.outdate_inliners(callers);
         true

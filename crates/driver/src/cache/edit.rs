@@ -47,8 +47,14 @@ struct Current {
 pub(crate) struct Changes<'a> {
     base: &'a Base,
     decoder: &'a Decoder<'a>,
-    /// Each file's module, and its items as they are now.
-    files: Vec<(DefId, &'a SourceFile, Vec<(DefId, Print)>)>,
+    files: Vec<EditedFile<'a>>,
+}
+
+struct EditedFile<'a> {
+    module: DefId,
+    stored: &'a SourceFile,
+    /// As they are now.
+    items: Vec<(DefId, Print)>,
 }
 
 impl<'a> Changes<'a> {
@@ -74,7 +80,11 @@ impl<'a> Changes<'a> {
             edited.into_iter().map(|file| (changes.def(file.module), file)).collect();
         let files = par_map(db, &edited, |db, &(module, file)| {
             let print = modules.contains(&module).then(|| hir::file_print(db, module))?;
-            (print.frame == file.frame).then_some((module, file, print.items))
+            (print.frame == file.frame).then_some(EditedFile {
+                module,
+                stored: file,
+                items: print.items,
+            })
         });
         changes.files = files.into_iter().collect::<Option<_>>()?;
         Some(changes)
@@ -96,7 +106,7 @@ impl<'a> Changes<'a> {
     /// those bodies means what it did, so no other file is looked at.
     pub fn in_bodies(&self, db: &dyn Db) -> Option<Edit> {
         let mut current = Vec::new();
-        for (_, file, items) in &self.files {
+        for EditedFile { stored: file, items, .. } in &self.files {
             if items.len() != file.items.len() {
                 return None;
             }
@@ -109,9 +119,9 @@ impl<'a> Changes<'a> {
             }
         }
         let states = self.states_by_text(db, &current);
-        let modules = self.files.iter().map(|&(def, file, _)| Current {
-            def,
-            position: Some(file.module),
+        let modules = self.files.iter().map(|file| Current {
+            def: file.module,
+            position: Some(file.stored.module),
             print: None,
         });
         current.extend(modules);
@@ -182,7 +192,7 @@ impl<'a> Changes<'a> {
             return None;
         }
         let prints: FxHashMap<DefId, Print> =
-            self.files.iter().flat_map(|(_, _, items)| items).copied().collect();
+            self.files.iter().flat_map(|file| &file.items).copied().collect();
         let defs = packages.iter().flat_map(|&package| hir::package_items(db, package));
         let current = |def: &DefId| Current {
             def: *def,
@@ -204,7 +214,7 @@ impl<'a> Changes<'a> {
                 (true, true) => State::Intact,
             };
         }
-        for &(module, file, _) in &self.files {
+        for &EditedFile { module, stored: file, .. } in &self.files {
             // The lexer's errors, even those inside bodies, are found with the module.
             states[file.module as usize] = State::Edited;
             if !hir::file_source(db, module).syntax.errors.is_empty() {
@@ -212,7 +222,7 @@ impl<'a> Changes<'a> {
             }
         }
         // A stored diagnostic may hold offsets into the file.
-        let is_in_edited_file = |at: &u32| self.files.iter().any(|it| it.1.items.contains(at));
+        let is_in_edited_file = |at: &u32| self.files.iter().any(|it| it.stored.items.contains(at));
         let blamed = self.base.item_findings.iter().map(|&(at, _)| at);
         blamed.filter(is_in_edited_file).for_each(|at| states[at as usize] = State::Edited);
         states

@@ -11,6 +11,7 @@ pub(crate) mod inputs;
 pub(crate) mod items;
 mod library;
 mod reach;
+pub(crate) mod record;
 mod store;
 pub(crate) mod tables;
 

@@ -9,23 +9,22 @@
 //!
 //! Invariant: diagnostics, and what the program does, never depend on the cache.
 
+mod latest;
 mod patch;
 mod precompiled;
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use riddle_base::{Db, Package, PackageKind, par_map};
 use riddle_borrow::Analysis;
 use riddle_diagnostics::Diagnostic;
-use serde::{Deserialize, Serialize};
 
+use self::latest::Stamp;
 use crate::build::{self, Object, Outside};
-use crate::cache::base::{Base, Code, Work};
+use crate::cache::base::Base;
 use crate::cache::earlier::Earlier;
-use crate::cache::finding::Finding;
 use crate::cache::inputs::Inputs;
-use crate::cache::tables::{Decoder, Encoder, Tables};
+use crate::cache::record::{Code, Work};
 use crate::cache::{COMPILER, Key};
 use crate::timing::pass;
 use crate::{Artifact, Backend, BuildError, BuildOptions, Cache, CheckOptions, check, output};
@@ -66,29 +65,6 @@ struct Compiled {
     diagnostics: Vec<Diagnostic>,
     objects: Vec<Object>,
     libraries: Vec<String>,
-}
-
-/// The outcome of the last build that succeeded.
-#[derive(Serialize, Deserialize)]
-struct Latest {
-    inputs: Inputs,
-    tables: Tables,
-    warnings: Vec<Finding>,
-    objects: Vec<Key>,
-    libraries: Vec<String>,
-    /// `None` if the product depends on files that only the C tools know.
-    output: Option<Stamp>,
-}
-
-/// Any change to a file changes its change time, which no program can set.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Stamp(PathBuf, u64, u64, i64, i64);
-
-impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let file = std::fs::metadata(path).ok().filter(|it| it.is_file())?;
-        Some(Self(path.to_owned(), file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
-    }
 }
 
 struct Maker<'a> {
@@ -170,25 +146,6 @@ impl Maker<'_> {
             .collect()
     }
 
-    fn reuse_latest(&self) -> Option<Made> {
-        let (db, product) = (self.db, self.request.product);
-        let latest: Latest = self.request.cache.load(self.key("latest"))?;
-        if !latest.inputs.changed(db).is_empty() {
-            return None;
-        }
-        let decoder = Decoder::new(&latest.tables);
-        let diagnostics =
-            latest.warnings.iter().map(|warning| warning.decode(db, &decoder)).collect();
-        if product.is_none_or(|product| {
-            latest.output.is_some() && latest.output == Stamp::of(product.path)
-        }) {
-            return Some(Made { diagnostics, effort: Effort::Fresh });
-        }
-        let objects = self.load_objects(&latest.objects)?;
-        let compiled = Compiled { diagnostics, objects, libraries: latest.libraries };
-        self.finish(compiled, Effort::Fresh).ok()
-    }
-
     fn whole(&self) -> Compiled {
         let (db, request) = (self.db, self.request);
         let patchable = request.product.filter(Product::is_patchable);
@@ -245,7 +202,6 @@ impl Maker<'_> {
 
     /// Links, and remembers the outcome. The error is that of a link that failed.
     fn finish(&self, compiled: Compiled, effort: Effort) -> Result<Made, Made> {
-        let db = self.db;
         if compiled.diagnostics.iter().any(Diagnostic::is_error) || crate::process::has_panicked() {
             return Ok(Made { diagnostics: compiled.diagnostics, effort });
         }
@@ -256,14 +212,8 @@ impl Maker<'_> {
                 return Err(Made { diagnostics: compiled.failed(error).diagnostics, effort });
             }
         };
-        let Compiled { diagnostics, objects, libraries } = compiled;
-        let mut encoder = Encoder::default();
-        let warnings = diagnostics.iter().map(|it| Finding::encode(db, &mut encoder, it)).collect();
-        let (inputs, tables) = (Inputs::read_by(db, |_| true), encoder.tables);
-        let latest =
-            Latest { inputs, tables, warnings, objects: keys(&objects), libraries, output };
-        self.request.cache.save(self.key("latest"), &latest);
-        Ok(Made { diagnostics, effort })
+        self.save_latest(&compiled, output);
+        Ok(Made { diagnostics: compiled.diagnostics, effort })
     }
 
     fn link(&self, product: Product<'_>, compiled: &Compiled) -> Result<Option<Stamp>, BuildError> {

@@ -11,9 +11,10 @@ use riddle_types::Ty;
 
 use super::{Maker, keys};
 use crate::build::{self, Object};
-use crate::cache::base::{Base, Code, Work};
+use crate::cache::base::Base;
 use crate::cache::earlier::Earlier;
 use crate::cache::inputs::Inputs;
+use crate::cache::record::{Code, Work};
 use crate::cache::{COMPILER, Key};
 use crate::check::Findings;
 use crate::timing::pass;
