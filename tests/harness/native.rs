@@ -35,7 +35,7 @@ pub fn is_installed(name: &str) -> bool {
 
 pub fn has_backend(name: &str) -> bool {
     let versioned = || (15..=30).any(|version| is_installed(&format!("clang-{version}")));
-    name != "llvm" || is_installed("clang") || versioned()
+    !name.ends_with("llvm") || is_installed("clang") || versioned()
 }
 
 /// A directory to build and run things in.
@@ -83,9 +83,11 @@ fn debugger(backend: &str) -> Result<(), Failed> {
     let workshop = Workshop::with(&["auxiliary/frames.rid"])?;
     workshop.riddlec(&["frames.rid", "--backend", backend, "-o", "program"])?;
     let commands = ["break frames.rid:11", "run", "backtrace", "next", "step", "backtrace"];
+    let commands = [&commands[..], &["break frames.rid:31"]].concat();
     let mut gdb = limited("gdb");
     gdb.args(["-nx", "-batch"]).args(commands.iter().flat_map(|it| ["-ex", it])).arg("./program");
     let session = workshop.run(&mut gdb, 0)?.stdout;
+    expect_in_order(&session, &["Breakpoint 2 at", "frames.rid, line 31."])?;
     // C cannot say that code was inlined, so there only the lines and the real frames show.
     if backend == "c" {
         return expect_in_order(

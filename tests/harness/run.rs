@@ -15,7 +15,7 @@ pub fn run(case: &Case, profile: &str) -> Result<(), Failed> {
     let flags: &[&str] = match profile {
         "debug" => &[],
         "release" => &["-O"],
-        "release-c" => &["-O", "--backend", "c"],
+        _ if let Some(backend) = profile.strip_prefix("release-") => &["-O", "--backend", backend],
         backend => &["--backend", backend],
     };
     let mut compiler = case.compiler(&scratch)?;

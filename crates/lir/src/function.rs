@@ -79,6 +79,8 @@ bitflags! {
         const INLINE_NEVER = 16;
         /// The result points at memory that nothing else does, as with `malloc`.
         const ALLOCATOR = 32;
+        /// A named function of the user's, in which they may want to stop.
+        const DEBUGGED = 64;
     }
 }
 

@@ -66,10 +66,8 @@ pub(crate) fn lower(
     let (mut program, origins) =
         pass("lower to LIR", || riddle_lower::lower_program(db, roots, analysis, lowering, extent))
             .map_err(|found| BuildError::Rejected(crate::settle(db, found)))?;
-    let consumer = match options.backend {
-        Backend::Cranelift => Consumer::Plain,
-        Backend::C | Backend::Llvm | Backend::Mixed => Consumer::Optimizing,
-    };
+    let is_optimizing = options.optimize && options.backend != Backend::Cranelift;
+    let consumer = if is_optimizing { Consumer::Optimizing } else { Consumer::Plain };
     let inlining = pass("optimise", || program.optimize(consumer));
     let before = program.definitions.len();
     program.definitions.retain(|definition| {

@@ -115,9 +115,19 @@ fn only_saves_a_call(caller: &Builder, call: &Call, flags: FunctionFlags) -> boo
     let is_unknown_number = |&value: &Value| {
         caller.ty(value) != Type::Ptr && !caller.op(caller.resolve(value)).is_constant()
     };
-    flags.is_empty()
+    (flags - FunctionFlags::DEBUGGED).is_empty()
         && call.results.len() == 1
         && call.args.iter().chain(&call.results).all(is_unknown_number)
+}
+
+/// Whether inlining might leave a line of the callee with no code to put a breakpoint on. In a loop,
+/// speed outweighs that unless every argument is known.
+fn may_fold_away(caller: &Builder, call: &Call, frequency: Frequency) -> bool {
+    let mut args = call.args.iter().map(|&arg| caller.op(caller.resolve(arg)));
+    match frequency {
+        Frequency::InLoop => args.all(|op| op.is_constant() && !matches!(op, Op::Alloca(..))),
+        _ => call.args.is_empty() || args.any(Op::is_constant),
+    }
 }
 
 /// Returns whether it inlined anything, and adds each callee that it did to `inlined`.
@@ -167,6 +177,10 @@ fn choose<'a>(
     let (summary, signature) = (&callee.summary, &callee.function.signature);
     let flags = signature.flags;
     if flags.intersects(FunctionFlags::INLINE_NEVER | FunctionFlags::COLD) || summary.unfit {
+        return None;
+    }
+    let is_debugged = context.consumer() == Consumer::Plain && flags == FunctionFlags::DEBUGGED;
+    if is_debugged && may_fold_away(caller, call, frequency) {
         return None;
     }
     let mut limit = call_cost(call);

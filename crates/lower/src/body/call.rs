@@ -1,6 +1,6 @@
 //! Riddle's own calling convention, from both sides.
 
-use riddle_base::Db;
+use riddle_base::{Db, DefKind, PackageKind};
 use riddle_hir::{AttrFlags, Mutability};
 use riddle_lir::{
     Callee, CompareOp, FunctionFlags, Param, ParamFacts, Signature, Type, Value, Values,
@@ -69,7 +69,7 @@ fn reference_facts(db: &dyn Db, ty: Ty) -> ParamFacts {
 
 fn flags(db: &dyn Db, instance: Instance) -> FunctionFlags {
     match instance.kind() {
-        InstanceKind::Item(def) if def.kind() == riddle_base::DefKind::Function => {
+        InstanceKind::Item(def) if def.kind() == DefKind::Function => {
             let meanings = [
                 (AttrFlags::INLINE, FunctionFlags::INLINE_HINT),
                 (AttrFlags::INLINE_ALWAYS, FunctionFlags::INLINE_ALWAYS),
@@ -77,11 +77,11 @@ fn flags(db: &dyn Db, instance: Instance) -> FunctionFlags {
                 (AttrFlags::COLD, FunctionFlags::COLD),
             ];
             let attrs = riddle_hir::attrs(db, def);
-            meanings
-                .into_iter()
-                .filter(|meaning| attrs.has(meaning.0))
-                .map(|meaning| meaning.1)
-                .collect()
+            let meant = meanings.into_iter().filter(|it| attrs.has(it.0)).map(|it| it.1);
+            let mut flags: FunctionFlags = meant.collect();
+            let is_users = db.package_of(def).kind(db) != PackageKind::Std;
+            flags.set(FunctionFlags::DEBUGGED, is_users && flags.is_empty());
+            flags
         }
         InstanceKind::DropGlue | InstanceKind::Clone => FunctionFlags::empty(),
         _ => FunctionFlags::INLINE_HINT,
