@@ -18,8 +18,6 @@ use crate::{Report, Tools, borrows, values};
 use batch::Batch;
 use source::Source;
 
-const BATCH: usize = 200;
-
 /// The flags of one way to build a program.
 type Build = &'static str;
 
@@ -43,6 +41,14 @@ impl Generator {
         match self {
             Generator::Borrows => include_str!("../borrows/prelude.twin"),
             Generator::Values => include_str!("../values/prelude.twin"),
+        }
+    }
+
+    /// As many as the C compiler gets through well within its time limit.
+    fn batch_size(self) -> usize {
+        match self {
+            Generator::Borrows => 1000,
+            Generator::Values => 200,
         }
     }
 
@@ -105,7 +111,7 @@ pub fn compare(tools: &Tools, generator: Generator, seeds: Range<u64>) -> io::Re
         generator.builds().iter().partition(|build| has_clang || !build.contains("llvm"));
     let mut report = Report::default();
     left_out.iter().for_each(|_| report.count("builds left out, as there is no Clang"));
-    for seeds in seeds.collect::<Vec<_>>().chunks(BATCH) {
+    for seeds in seeds.collect::<Vec<_>>().chunks(generator.batch_size()) {
         let cases: Vec<_> = seeds.iter().map(|&seed| generator.case(seed)).collect();
         let mut batch = Batch::new(tools, generator, &cases);
         batch.judge(&builds, &mut report)?;
