@@ -41,7 +41,12 @@ impl Builder<'_> {
             | ItemKind::Extern { items, .. }
             | ItemKind::ThreadLocal(items)
             | ItemKind::Module(Some(items)) => {
-                self.header(body);
+                if matches!(item.kind, ItemKind::ThreadLocal(_)) {
+                    self.tokens_until(body);
+                    self.space();
+                } else {
+                    self.header(body);
+                }
                 let mut items = ast[items].iter();
                 self.braces(Kind::HardLine, |this| items.next().map(|&id| this.item(id)));
             }
