@@ -41,6 +41,12 @@ fn deep_nesting_gives_one_error_in_every_tool() {
     }
 }
 
+#[test]
+fn a_comment_does_not_swallow_lines_that_end_in_carriage_returns() {
+    let sandbox = Sandbox::new(&[("old.rid", "// A comment.\rfun main() {}\r")]);
+    sandbox.fails("riddlec old.rid").says("a carriage return alone does not end a line");
+}
+
 struct NoFiles;
 
 impl Host for NoFiles {

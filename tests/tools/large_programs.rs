@@ -1,4 +1,4 @@
-//! Borrow checking gives the right answer on very large functions, call chains and cycles.
+//! Checking gives the right answer on very large functions, chains and cycles.
 
 use crate::sandbox::Sandbox;
 
@@ -33,4 +33,17 @@ fn one_of_ten_thousand_live_borrows_is_told_from_the_rest() {
     let borrows = lines(10_000, |i| format!("let x{i} = n; all.push(&x{i});"));
     let body = format!("let mut all = vec![r];\n{borrows}println!(\"{{all:?}}\"); r");
     assert_loan_is_carried(&format!("fun f0(r: &i32, n: i32) -> &i32 {{ {body} }}"));
+}
+
+#[test]
+fn a_name_crosses_a_hundred_imports_and_no_more() {
+    let chain = |length, name| {
+        let links = lines(length, |i| format!("mod m{i} {{ pub use super::m{}::{name}; }}", i + 1));
+        let ends = format!("mod m{length} {{ pub fun f() {{}} }} fun main() {{ m0::f(); }}");
+        Sandbox::new(&[("main.rid", &(links + &ends))])
+    };
+    for name in ["f", "*"] {
+        chain(90, name).ok("riddlec main.rid");
+        chain(200, name).fails("riddlec main.rid").says("error[E0050]");
+    }
 }

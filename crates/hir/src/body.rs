@@ -14,6 +14,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use riddle_base::{DefId, Span, Symbol};
+pub use riddle_syntax::ast::{BinaryOp, LogicalOp};
 
 use crate::{ConstArg, GenericArgs, Mutability, Name, Path, Primitive, TypeRef};
 
@@ -171,43 +172,6 @@ pub enum UnaryOp {
     Neg,
     Not,
     Plus,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum LogicalOp {
-    And,
-    Or,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    BitAnd,
-    BitOr,
-    BitXor,
-    Shl,
-    Shr,
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
-}
-
-impl BinaryOp {
-    pub fn is_comparison(self) -> bool {
-        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
-    }
-
-    pub fn as_str(self) -> &'static str {
-        ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
-            [self as usize]
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -125,7 +125,8 @@ pub enum Rvalue {
     /// On numbers, `bool`, `char` and pointers. Only shifts may mix operand types.
     ///
     /// On integers, `Add`, `Sub`, `Mul` and the shifts panic on overflow if overflow checks are on,
-    /// and wrap if not. `Div` and `Rem` always panic on zero and on overflow. Lowering adds the checks.
+    /// and wrap if not. `Div` and `Rem` always panic on zero and on overflow. Lowering adds the
+    /// checks.
     Binary(BinaryOp, Operand, Operand),
     Cast(CastKind, Operand, Ty),
     /// Every field, in declaration order. The type is the destination's.

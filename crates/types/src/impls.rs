@@ -214,6 +214,12 @@ fn no_inherent_impls(_: &dyn Db, _: Package, _: Symbol) -> ImplIndex {
     ImplIndex::default()
 }
 
+/// Whether a `def<T>` belongs to the package that owns `T`, as `Box<T>` does.
+pub(crate) fn is_fundamental(db: &dyn Db, def: DefId) -> bool {
+    let attrs = hir::attrs(db, def);
+    attrs.has(AttrFlags::FUNDAMENTAL) || attrs.lang == Some(LangItem::Box)
+}
+
 /// Calls `visit` with the definition at the top of `ty`, and with those behind references and
 /// boxes. Returns false if a variable hides what is there.
 fn visit_owners(db: &dyn Db, ty: Ty, visit: &mut impl FnMut(DefId)) -> bool {
@@ -221,11 +227,7 @@ fn visit_owners(db: &dyn Db, ty: Ty, visit: &mut impl FnMut(DefId)) -> bool {
         TyKind::Ref(target, _) => visit_owners(db, target, visit),
         TyKind::Adt(def, args) => {
             visit(def);
-            let is_fundamental = || {
-                let attrs = hir::attrs(db, def);
-                attrs.has(AttrFlags::FUNDAMENTAL) || attrs.lang == Some(LangItem::Box)
-            };
-            !matches!(args, [_] if is_fundamental()) || visit_owners(db, args[0], visit)
+            !matches!(args, [_] if is_fundamental(db, def)) || visit_owners(db, args[0], visit)
         }
         TyKind::Dyn(object) => {
             object.principal.into_iter().for_each(visit);
@@ -286,7 +288,7 @@ pub(crate) fn visible_impls<'db>(
 /// The functions, constants and aliases called `name` in inherent impls that might apply to
 /// `self_ty`; the impl is each one's parent. Covers `impl<T: Closed> T` for concrete types, number
 /// variables and parameters. The caller unifies the header and checks the impl's bounds.
-pub fn inherent_items(db: &dyn Db, _from: DefId, self_ty: Ty, name: Symbol) -> Vec<DefId> {
+pub fn inherent_items(db: &dyn Db, self_ty: Ty, name: Symbol) -> Vec<DefId> {
     let home = match self_ty.kind() {
         TyKind::Adt(def, _) | TyKind::Dyn(crate::DynTy { principal: Some(def), .. }) => def,
         TyKind::Error => return Vec::new(),

@@ -118,7 +118,7 @@ fn is_sole_meaning(db: &dyn Db, packages: &[Package], member: DefId, block: DefI
         && has_plain_receiver(db, member, ty)
         && packages.all(|package| hir::trait_items_named(db, package, name).is_empty())
         && types::trait_impls(db, block, deref, ty).is_empty()
-        && types::inherent_items(db, block, ty, name) == [member]
+        && types::inherent_items(db, ty, name) == [member]
 }
 
 /// With `self: Rc<Self>`, a method would compete with those of `Rc`.

@@ -1,7 +1,7 @@
 //! Lays out expressions.
 
 use riddle_syntax::TokenKind as T;
-use riddle_syntax::ast::{self, BinaryOp, ExprId, ExprKind, List, StructRest};
+use riddle_syntax::ast::{self, ExprId, ExprKind, InfixOp, List, StructRest};
 
 use super::Builder;
 use super::list::{LastComma, ListStyle};
@@ -99,7 +99,7 @@ impl Builder<'_> {
     }
 
     /// A run of operators of one precedence, which breaks before each of them.
-    fn binary(&mut self, id: ExprId, op: BinaryOp) {
+    fn binary(&mut self, id: ExprId, op: InfixOp) {
         let (ast, mut first, mut rest) = (self.ast, id, Vec::new());
         while let ExprKind::Binary(inner, left, right) = ast[first].kind
             && inner.precedence() == op.precedence()

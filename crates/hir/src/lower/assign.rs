@@ -4,19 +4,18 @@ use riddle_base::{Span, sym};
 use riddle_syntax::ast::{self, ExprKind as Written, List};
 
 use super::Lower;
-use super::expr::binary_op;
 use super::path::Role;
 use crate::*;
 
 impl Lower<'_> {
     pub(super) fn assignment(
         &mut self,
-        op: Option<ast::BinaryOp>,
+        op: Option<BinaryOp>,
         place: ast::ExprId,
         value: ast::ExprId,
         span: Span,
     ) -> ExprKind {
-        if let Some(op) = op.and_then(binary_op) {
+        if let Some(op) = op {
             return ExprKind::AssignOp(op, self.expr(place), self.expr(value));
         }
         if !self.destructures(place) {

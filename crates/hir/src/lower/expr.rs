@@ -8,19 +8,6 @@ use super::Lower;
 use super::path::Role;
 use crate::*;
 
-/// The operator, unless it is `&&` or `||`.
-pub(super) fn binary_op(op: ast::BinaryOp) -> Option<BinaryOp> {
-    macro_rules! same_name {
-        ($($name:ident)*) => {
-            match op {
-                $(ast::BinaryOp::$name => Some(BinaryOp::$name),)*
-                ast::BinaryOp::And | ast::BinaryOp::Or => None,
-            }
-        };
-    }
-    same_name!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Eq Ne Lt Le Gt Ge)
-}
-
 impl Lower<'_> {
     pub(super) fn expr(&mut self, id: ast::ExprId) -> ExprId {
         use ast::ExprKind as Written;
@@ -184,17 +171,11 @@ ExprKind::Local(binding) if self.body.bindings[binding].name == sym!("self"));
         }
     }
 
-    fn binary(
-        &mut self,
-        written: ast::BinaryOp,
-        left: ast::ExprId,
-        right: ast::ExprId,
-    ) -> ExprKind {
+    fn binary(&mut self, op: ast::InfixOp, left: ast::ExprId, right: ast::ExprId) -> ExprKind {
         let (left, right) = (self.expr(left), self.expr(right));
-        match binary_op(written) {
-            Some(op) => ExprKind::Binary(op, left, right),
-            None if written == ast::BinaryOp::And => ExprKind::Logical(LogicalOp::And, left, right),
-            None => ExprKind::Logical(LogicalOp::Or, left, right),
+        match op {
+            ast::InfixOp::Binary(op) => ExprKind::Binary(op, left, right),
+            ast::InfixOp::Logical(op) => ExprKind::Logical(op, left, right),
         }
     }
 

@@ -89,7 +89,26 @@ impl Unresolved<'_> {
                 _ => error,
             };
         }
-        self.suggest(error.primary(site, "not found"))
+        let error = self.suggest(error.primary(site, "not found"));
+        match self.hidden_in_function() {
+            Some(outer) => error.note(format!(
+                "an item inside `{}` cannot use that function's variables or generic parameters",
+                outer.name()
+            )),
+            None => error,
+        }
+    }
+
+    /// The function around the item that holds the name, if that mentions the name earlier.
+    fn hidden_in_function(&self) -> Option<DefId> {
+        let item = crate::span_owner(self.owner);
+        let outer = item.ancestors().skip(1).find(|def| def.kind() == DefKind::Function)?;
+        let source = crate::source::declaring_source(self.db, item);
+        let before = source.item(outer)?.span.lo..source.item(item)?.span.lo;
+        let (text, name) = (source.file.text(self.db), self.name.symbol.as_str());
+        let ranges = source.syntax.tokens.ranges.get(before.start as usize..before.end as usize)?;
+        let is_mentioned = ranges.iter().any(|range| &text[range.bytes()] == name);
+        (self.previous.is_none() && is_mentioned).then_some(outer)
     }
 
     fn riddle_spelling(&self) -> Option<&'static str> {

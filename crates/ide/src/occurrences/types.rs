@@ -70,7 +70,7 @@ impl Collector<'_> {
             _ => {
                 let own =
                     self.item.parent().and_then(|parent| hir::member(db, parent, name.symbol));
-                riddle_types::inherent_items(db, self.item, lowering.unsized_ty(base), name.symbol)
+                riddle_types::inherent_items(db, lowering.unsized_ty(base), name.symbol)
                     .pop()
                     .or(own)
             }

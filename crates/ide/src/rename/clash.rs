@@ -17,7 +17,7 @@ pub(super) fn has_sibling(document: Document<'_>, target: Target, name: Symbol) 
         }
         Target::Def(def) => def.parent().is_some_and(|parent| match parent.kind() {
             DefKind::Impl => {
-                !riddle_types::inherent_items(db, def, riddle_types::type_of(db, parent), name)
+                !riddle_types::inherent_items(db, riddle_types::type_of(db, parent), name)
                     .is_empty()
             }
             _ => hir::member(db, parent, name).is_some(),

@@ -139,7 +139,7 @@ impl Checker<'_> {
                 return element;
             }
             if !self.step(&mut autoderef) {
-                let diagnostic = self.not_indexable(expr, base_ty, index_ty);
+                let diagnostic = self.wrong_index(self.span(expr), base_ty, index_ty);
                 return self.error(diagnostic);
             }
         }

@@ -34,7 +34,7 @@ pub enum ExprKind {
         value: ExprId,
     },
     /// The operator's tokens lie between the operands.
-    Binary(BinaryOp, ExprId, ExprId),
+    Binary(InfixOp, ExprId, ExprId),
     /// `=`, or with an operator `+=` and the like.
     Assign(Option<BinaryOp>, ExprId, ExprId),
     Range {
@@ -182,6 +182,7 @@ pub enum UnaryOp {
     Deref,
 }
 
+/// An operator that evaluates both operands. HIR and MIR use it too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
@@ -200,8 +201,19 @@ pub enum BinaryOp {
     Le,
     Gt,
     Ge,
+}
+
+/// `&&` or `||`, which may skip its right operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LogicalOp {
     And,
     Or,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InfixOp {
+    Binary(BinaryOp),
+    Logical(LogicalOp),
 }
 
 impl UnaryOp {
@@ -217,30 +229,45 @@ impl UnaryOp {
 
 impl BinaryOp {
     pub fn as_str(self) -> &'static str {
-        [
-            "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=",
-            "&&", "||",
-        ][self as usize]
+        ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
+            [self as usize]
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+}
+
+impl InfixOp {
+    pub const AND: Self = Self::Logical(LogicalOp::And);
+    pub const OR: Self = Self::Logical(LogicalOp::Or);
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Binary(op) => op.as_str(),
+            Self::AND => "&&",
+            Self::OR => "||",
+        }
     }
 
     /// Higher binds tighter. Assignment is 1, a range 2 and `as` 12.
     pub fn precedence(self) -> u8 {
         use BinaryOp::*;
         match self {
-            Or => 3,
-            And => 4,
-            Eq | Ne | Lt | Le | Gt | Ge => 5,
-            BitOr => 6,
-            BitXor => 7,
-            BitAnd => 8,
-            Shl | Shr => 9,
-            Add | Sub => 10,
-            Mul | Div | Rem => 11,
+            Self::OR => 3,
+            Self::AND => 4,
+            Self::Binary(Eq | Ne | Lt | Le | Gt | Ge) => 5,
+            Self::Binary(BitOr) => 6,
+            Self::Binary(BitXor) => 7,
+            Self::Binary(BitAnd) => 8,
+            Self::Binary(Shl | Shr) => 9,
+            Self::Binary(Add | Sub) => 10,
+            Self::Binary(Mul | Div | Rem) => 11,
         }
     }
 
     pub fn is_comparison(self) -> bool {
-        self.precedence() == BinaryOp::Eq.precedence()
+        matches!(self, Self::Binary(op) if op.is_comparison())
     }
 }
 

@@ -287,13 +287,13 @@ fn equal(b: &mut Builder, cases: &[Case]) -> ExprId {
         let tests = case.map(b, |b, index| {
             let (this, other) =
                 (case.place(b, Side::This, index), case.place(b, Side::Other, index));
-            b.expr(ExprKind::Binary(BinaryOp::Eq, this, other))
+            b.expr(ExprKind::Binary(InfixOp::Binary(BinaryOp::Eq), this, other))
         });
         all(b, &tests)
     };
     each_pair(b, cases, fields, |b| {
         let (this, other) = (Side::This.discriminant(b), Side::Other.discriminant(b));
-        b.expr(ExprKind::Binary(BinaryOp::Eq, this, other))
+        b.expr(ExprKind::Binary(InfixOp::Binary(BinaryOp::Eq), this, other))
     })
 }
 
@@ -305,7 +305,7 @@ fn all(b: &mut Builder, tests: &[ExprId]) -> ExprId {
         _ => {
             let (left, right) = tests.split_at(tests.len() / 2);
             let (left, right) = (all(b, left), all(b, right));
-            b.expr(ExprKind::Binary(BinaryOp::And, left, right))
+            b.expr(ExprKind::Binary(InfixOp::AND, left, right))
         }
     }
 }

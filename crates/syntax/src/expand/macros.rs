@@ -295,7 +295,7 @@ impl Call<'_> {
                 b.call_std("fmt::Argument::debug", &[shown]),
             )
         });
-        let holds = b.expr(ExprKind::Binary(op, left.2, right.2));
+        let holds = b.expr(ExprKind::Binary(InfixOp::Binary(op), left.2, right.2));
         let operator = b.string(op.as_str());
         let failure = b.call_std("panic::assert_failed", &[operator, left.3, right.3, message]);
         let check = b.branch(holds, &[], &[failure]);

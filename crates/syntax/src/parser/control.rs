@@ -90,13 +90,13 @@ impl Parser<'_> {
                 if p.at(T::Let) {
                     p.let_condition()
                 } else {
-                    p.operand(BinaryOp::And.precedence() + 1)
+                    p.operand(InfixOp::AND.precedence() + 1)
                 }
             };
             let mut chain = link(p);
             while p.eat(T::AndAnd) && p.lengthen_chain() {
                 let next = link(p);
-                chain = p.finish(lo, ExprKind::Binary(BinaryOp::And, chain, next));
+                chain = p.finish(lo, ExprKind::Binary(InfixOp::AND, chain, next));
             }
             if has_let && p.at(T::OrOr) {
                 p.fail(p.error_at(p.here(), "a condition with `let` can be joined only by `&&`"));
@@ -112,7 +112,7 @@ impl Parser<'_> {
         self.bump();
         let pat = self.pat();
         self.expect(T::Eq);
-        let mut value = self.operand(BinaryOp::And.precedence() + 1);
+        let mut value = self.operand(InfixOp::AND.precedence() + 1);
         if matches!(self.kind, T::DotDot | T::DotDotEq) {
             value = self.operators(value, 0);
         }

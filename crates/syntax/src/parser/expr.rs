@@ -8,7 +8,7 @@ const CAST: u8 = 12;
 
 #[derive(Clone, Copy)]
 enum Infix {
-    Binary(BinaryOp),
+    Operator(InfixOp),
     Assign(Option<BinaryOp>),
     Range,
     Cast,
@@ -17,7 +17,7 @@ enum Infix {
 impl Infix {
     fn precedence(self) -> u8 {
         match self {
-            Infix::Binary(op) => op.precedence(),
+            Infix::Operator(op) => op.precedence(),
             Infix::Assign(_) => ASSIGNMENT,
             Infix::Range => RANGE,
             Infix::Cast => CAST,
@@ -59,11 +59,11 @@ impl Parser<'_> {
                 break;
             }
             let lo = self.ast[left].span.lo;
-            let is_chained = matches!(infix, Infix::Binary(op) if op.is_comparison())
+            let is_chained = matches!(infix, Infix::Operator(op) if op.is_comparison())
                 && self.chains_comparison(left);
             self.jump(self.pos + tokens);
             let kind = match infix {
-                Infix::Binary(op) => ExprKind::Binary(op, left, self.operand(precedence + 1)),
+                Infix::Operator(op) => ExprKind::Binary(op, left, self.operand(precedence + 1)),
                 Infix::Assign(op) => ExprKind::Assign(op, left, self.operand(precedence)),
                 Infix::Cast => ExprKind::Cast(left, self.cast_type()),
                 Infix::Range => self.range_expr(Some(left)),
@@ -77,23 +77,24 @@ impl Parser<'_> {
     #[inline]
     fn infix(&self) -> Option<(Infix, u32)> {
         use BinaryOp::*;
-        use Infix::{Assign, Binary};
+        use Infix::{Assign, Operator};
+        let binary = |op| Operator(InfixOp::Binary(op));
         let infix = match self.kind {
-            T::Plus => Binary(Add),
-            T::Minus => Binary(Sub),
-            T::Star => Binary(Mul),
-            T::Slash => Binary(Div),
-            T::Percent => Binary(Rem),
-            T::And => Binary(BitAnd),
-            T::Or => Binary(BitOr),
-            T::Caret => Binary(BitXor),
-            T::Shl => Binary(Shl),
-            T::EqEq => Binary(Eq),
-            T::Ne => Binary(Ne),
-            T::Lt => Binary(Lt),
-            T::Le => Binary(Le),
-            T::AndAnd => Binary(And),
-            T::OrOr => Binary(Or),
+            T::Plus => binary(Add),
+            T::Minus => binary(Sub),
+            T::Star => binary(Mul),
+            T::Slash => binary(Div),
+            T::Percent => binary(Rem),
+            T::And => binary(BitAnd),
+            T::Or => binary(BitOr),
+            T::Caret => binary(BitXor),
+            T::Shl => binary(Shl),
+            T::EqEq => binary(Eq),
+            T::Ne => binary(Ne),
+            T::Lt => binary(Lt),
+            T::Le => binary(Le),
+            T::AndAnd => Operator(InfixOp::AND),
+            T::OrOr => Operator(InfixOp::OR),
             T::Eq => Assign(None),
             T::PlusEq => Assign(Some(Add)),
             T::MinusEq => Assign(Some(Sub)),
@@ -111,9 +112,9 @@ impl Parser<'_> {
                     |ahead| self.tokens.is_joint(self.pos + ahead).then(|| self.nth(ahead + 1));
                 return Some(match (joint(0), joint(1)) {
                     (Some(T::Gt), Some(T::Eq)) => (Assign(Some(Shr)), 3),
-                    (Some(T::Gt), _) => (Binary(Shr), 2),
-                    (Some(T::Eq), _) => (Binary(Ge), 2),
-                    _ => (Binary(Gt), 1),
+                    (Some(T::Gt), _) => (binary(Shr), 2),
+                    (Some(T::Eq), _) => (binary(Ge), 2),
+                    _ => (binary(Gt), 1),
                 });
             }
             _ => return None,

@@ -297,7 +297,7 @@ impl Parser<'_> {
             ("macro_rules", T::Not) => error("Riddle has no user-defined macros")
                 .code(400)
                 .help("write a generic function instead"),
-            ("union", T::Ident) => error("Riddle has no unions").help("use an `enum`"),
+
             (_, T::Not | T::PathSep) if !word.is_empty() && self.at_macro_call() => {
                 error("no macro expands to an item").code(400)
             }

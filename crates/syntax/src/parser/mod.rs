@@ -6,6 +6,8 @@
 mod attr;
 mod control;
 mod expr;
+mod fields;
+mod function;
 mod generics;
 mod habits;
 mod item;

@@ -1,9 +1,10 @@
 //! Checks that at most one impl applies to any type, in this package and in every one that uses it.
 
 use riddle_base::{Db, DefId};
-use riddle_hir::{self as hir, AttrFlags, LangItem};
+use riddle_hir::{self as hir, AttrFlags};
 
 use super::Checker;
+use crate::impls::is_fundamental;
 use crate::{
     Answer, Cause, ClosureKind, Fold, ImplHeader, InferTable, ParamEnv, Snapshot, TraitRef, Ty,
     TyKind, impl_header, inherent_items, predicates_of, trait_impls,
@@ -16,13 +17,9 @@ impl Checker<'_> {
 
     /// `ty` without the references and boxes around it, which belong to whoever owns the inside.
     fn core(&self, ty: Ty) -> Ty {
-        let is_fundamental = |def| {
-            let attrs = hir::attrs(self.db, def);
-            attrs.has(AttrFlags::FUNDAMENTAL) || attrs.lang == Some(LangItem::Box)
-        };
         match ty.kind() {
             TyKind::Ref(target, _) => self.core(target),
-            TyKind::Adt(def, &[inner]) if is_fundamental(def) => self.core(inner),
+            TyKind::Adt(def, &[inner]) if is_fundamental(self.db, def) => self.core(inner),
             _ => ty,
         }
     }
@@ -62,9 +59,7 @@ impl Checker<'_> {
                     && overlap(db, header, impl_header(db, impl_))
                     && comes_first(namesakes, impl_, self.def)
             };
-            if let Some(first) =
-                inherent_items(db, self.def, ty, member.name()).into_iter().find(clashes)
-            {
+            if let Some(first) = inherent_items(db, ty, member.name()).into_iter().find(clashes) {
                 let error = riddle_diagnostics::Diagnostic::error(
                     24,
                     format!("`{ty}` has two items named `{}`", member.name()),

@@ -93,6 +93,11 @@ impl TyLowering<'_> {
     }
 
     fn without_args(&mut self, ty: Ty, path: &Path) -> Ty {
+        // The parser has reported an associated type that declares parameters.
+        let is_generic = |assoc| !hir::generics(self.db, assoc).params.is_empty();
+        if matches!(ty.kind(), TyKind::Projection(assoc, _) if is_generic(assoc)) {
+            return Ty::error();
+        }
         match &path.args {
             Some(args) if !ty.has_error() => {
                 self.error(32, format!("`{ty}` takes no type arguments"), args.span, "")
@@ -145,7 +150,7 @@ impl TyLowering<'_> {
             return self.without_args(only, path);
         }
         let name = name.symbol;
-        for alias in inherent_items(self.db, self.owner, base, name) {
+        for alias in inherent_items(self.db, base, name) {
             if let (DefKind::TypeAlias, Some(impl_)) = (alias.kind(), alias.parent())
                 && let Some(args) = match_impl(self, impl_, base)
             {

@@ -251,7 +251,7 @@ impl Checker<'_> {
             {
                 continue;
             }
-            for item in types::inherent_items(self.db, self.owner, ty, name) {
+            for item in types::inherent_items(self.db, ty, name) {
                 let Some(candidate) = self.candidate(item, None, mode) else { continue };
                 if !hir::visibility(self.db, item).is_visible_from(self.owner) {
                     misses.private = Some(item);

@@ -87,16 +87,7 @@ impl Checker<'_> {
             .primary(self.site(self.span(expr)), format!("it needs {needs}"))
     }
 
-    pub(in crate::check) fn not_indexable(
-        &mut self,
-        expr: ExprId,
-        base: Ty,
-        index: Ty,
-    ) -> Diagnostic {
-        self.wrong_index(self.span(expr), base, index)
-    }
-
-    pub(super) fn wrong_index(&mut self, span: Span, base: Ty, index: Ty) -> Diagnostic {
+    pub(in crate::check) fn wrong_index(&mut self, span: Span, base: Ty, index: Ty) -> Diagnostic {
         let (base, _) = self.behind_refs(base);
         let diagnostic = Diagnostic::error(
             36,
