@@ -4,18 +4,22 @@ use core::ops::Range;
 
 use super::bits;
 use super::list::List;
-use super::mapping::{self, Forecast};
+use super::mapping::{self, Forecast, HugePages};
 use super::page::{GROUP, MAX_HEAP, PAGE, Page};
 
 /// The most groups by which page faults are taken ahead of allocation.
 const MAX_LEAD: usize = 16;
+/// The most bytes that are kept because a program reaches the same peak again and again.
+const MAX_REGRET: usize = 64 << 20;
 
 /// A bit for each page, in each set.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Group {
     free: u64,
     /// Pages that have been used since the system last zeroed them.
     dirty: u64,
+    /// Pages that were given back, and have not been used since.
+    returned: u64,
     young: u64,
     mutable: u64,
 }
@@ -38,6 +42,9 @@ pub struct Arena {
     lowest_free: usize,
     used: usize,
     dirty: usize,
+    /// Pages that were given back only to be needed again.
+    regretted: usize,
+    huge_pages: HugePages,
 }
 
 /// Pages that were just taken.
@@ -49,7 +56,15 @@ pub struct Taken {
 
 impl Arena {
     pub const fn new() -> Self {
-        Self { base: 0, groups: List::new(), lowest_free: 0, used: 0, dirty: 0 }
+        Self {
+            base: 0,
+            groups: List::new(),
+            lowest_free: 0,
+            used: 0,
+            dirty: 0,
+            regretted: 0,
+            huge_pages: HugePages::new(),
+        }
     }
 
     pub fn addresses(&self) -> Range<usize> {
@@ -112,15 +127,7 @@ impl Arena {
     pub fn take(&mut self, count: usize) -> Option<Taken> {
         let free = |index: usize| self.groups[index].free;
         self.lowest_free = bits::next_set(self.lowest_free..self.len(), free);
-        let mut start = self.lowest_free;
-        loop {
-            let end = self.len().min(start.saturating_add(count));
-            let blocked = bits::next_set(start..end, |index| !free(index));
-            if blocked == end {
-                break;
-            }
-            start = bits::next_set(blocked..self.len(), free);
-        }
+        let start = bits::first_fit(self.lowest_free / GROUP..self.groups.len(), count, free);
         self.take_at(start.max(1), count)
     }
 
@@ -139,7 +146,9 @@ impl Arena {
                 0 => self.dirty += 1,
                 _ => dirty_bytes = (index + 1 - start) * PAGE,
             }
-            (group.free, group.dirty) = (group.free & !bit, group.dirty | bit);
+            self.regretted += usize::from(group.returned & bit != 0);
+            group.dirty |= bit;
+            (group.free, group.returned) = (group.free & !bit, group.returned & !bit);
         }
         self.used += count;
         Some(Taken { first: &self.pages()[start], dirty_bytes })
@@ -168,12 +177,17 @@ impl Arena {
         Some(Forecast::new(self.base + ahead * GROUP * PAGE, page.table_size()))
     }
 
+    pub fn forget_regret(&mut self) {
+        self.regretted = 0;
+    }
+
     fn idle_bytes(&self) -> usize {
         (self.dirty - self.used) * PAGE
     }
 
     /// If far more than `keep` bytes of free pages are resident, gives the highest ones back.
     pub fn trim(&mut self, keep: usize) {
+        let keep = keep + MAX_REGRET.min(self.regretted * PAGE);
         if self.idle_bytes() > keep + keep / 2 {
             // Giving back part of a group splits its huge page, so that is the last resort.
             self.give_back(keep, |group| group.free == !0);
@@ -198,6 +212,7 @@ impl Arena {
                 if unsafe { mapping::discard(self.base, &pages) } {
                     let cleaned = group.dirty & u64::MAX >> (GROUP - run.len()) << run.start;
                     self.groups[index].dirty &= !cleaned;
+                    self.groups[index].returned |= cleaned;
                     self.dirty -= cleaned.count_ones() as usize;
                 }
             }
@@ -222,8 +237,9 @@ impl Arena {
         } else if !mapping::extend(self.base, &pages) {
             return None;
         }
-        (0..groups)
-            .for_each(|_| self.groups.push(Group { free: !0, dirty: 0, young: 0, mutable: 0 }));
+        // SAFETY: these groups are new.
+        unsafe { self.huge_pages.consider(self.base, &pages) };
+        (0..groups).for_each(|_| self.groups.push(Group { free: !0, ..Group::default() }));
         self.groups[0].free &= !1;
         Some(())
     }

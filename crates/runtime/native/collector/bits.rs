@@ -16,11 +16,29 @@ pub fn next_set(within: Range<usize>, word: impl Fn(usize) -> u64) -> usize {
     within.end
 }
 
-/// The first stretch of set bits in `within`.
+/// Where `len` set bits in a row first start in these words, taking all later bits to be set. It
+/// costs the same for each word, however many short stretches it has.
 #[inline]
-pub fn next_run(within: Range<usize>, word: impl Fn(usize) -> u64) -> Option<Range<usize>> {
-    let start = next_set(within.clone(), &word);
-    (start < within.end).then(|| start..next_set(start..within.end, |index| !word(index)))
+pub fn first_fit(words: Range<usize>, len: usize, word: impl Fn(usize) -> u64) -> usize {
+    // The set bits that end the words so far.
+    let mut carried = 0;
+    for index in words.clone() {
+        let bits = word(index);
+        if carried + bits.trailing_ones() as usize >= len {
+            return index * 64 - carried;
+        }
+        // The bits that start a stretch of `covered`, which doubles at each step.
+        let (mut starts, mut covered) = (bits, 1);
+        while covered < len && starts != 0 {
+            let step = covered.min(len - covered);
+            (starts, covered) = (starts & starts.unbounded_shr(step as u32), covered + step);
+        }
+        if starts != 0 {
+            return index * 64 + starts.trailing_zeros() as usize;
+        }
+        carried = bits.leading_ones() as usize + if bits == !0 { carried } else { 0 };
+    }
+    words.end * 64 - carried
 }
 
 /// Every stretch of set bits in `within`.
@@ -29,7 +47,9 @@ pub fn runs(
     word: impl Fn(usize) -> u64,
 ) -> impl Iterator<Item = Range<usize>> {
     core::iter::from_fn(move || {
-        next_run(within.clone(), &word).inspect(|run| within.start = run.end)
+        let start = next_set(within.clone(), &word);
+        within.start = next_set(start..within.end, |index| !word(index));
+        (start < within.end).then_some(start..within.start)
     })
 }
 

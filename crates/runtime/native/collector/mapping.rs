@@ -33,13 +33,49 @@ pub fn extend(base: usize, pages: &Range<usize>) -> bool {
             return false;
         }
     }
-    // A small program stays small, and starts sooner, without huge pages.
-    let huge = pages.start.max(GROUP)..pages.end;
-    if !huge.is_empty() {
-        // SAFETY: this advice changes no contents.
-        unsafe { advise(parts(base, &huge)[0], sys::MADV_HUGEPAGE) };
-    }
     true
+}
+
+/// Asks for huge pages where the system has them ready.
+///
+/// They usually cost a fifth of what small ones do, and make every access faster. But a system that
+/// must compact memory to find one, or a virtual machine that has returned its free ones to the
+/// host, takes several times as long. So the first one of each extension of the heap is timed.
+pub struct HugePages {
+    /// No page below this is tried. A small program stays small, and starts sooner, without them.
+    from: usize,
+}
+
+impl HugePages {
+    /// Nanoseconds for one huge page, past which small ones are clearly cheaper.
+    const SLOW: u64 = 1_500_000;
+    /// After a slow one, the next try waits until the heap is this many times as large.
+    const BACKOFF: usize = 8;
+
+    pub const fn new() -> Self {
+        Self { from: 2 * GROUP }
+    }
+
+    /// # Safety
+    /// The pages are whole groups that have just been mapped.
+    pub unsafe fn consider(&mut self, base: usize, pages: &Range<usize>) {
+        let first = pages.start.max(self.from);
+        if first >= pages.end {
+            return;
+        }
+        let address = base + first * PAGE;
+        // SAFETY: the advice changes no contents, and the byte is zero and belongs to no object.
+        unsafe {
+            advise((address, GROUP * PAGE), sys::MADV_HUGEPAGE);
+            let start = sys::thread_nanoseconds();
+            (address as *mut u8).write_volatile(0);
+            if sys::thread_nanoseconds() - start < Self::SLOW {
+                advise((address, (pages.end - first) * PAGE), sys::MADV_HUGEPAGE);
+            } else {
+                self.from = pages.end * Self::BACKOFF;
+            }
+        }
+    }
 }
 
 /// Gives back some pages of one group, and tells whether they now read as zeros.

@@ -15,8 +15,9 @@ use super::marks::State;
 use super::page::{Kind, PAGE, Page, Scan};
 
 const WORD: usize = size_of::<usize>();
+const CACHE_LINE: usize = 64;
 /// A batch ends once it has this many pointers.
-const BATCH: usize = 128;
+const BATCH: usize = 512;
 
 /// Something to scan: an address, with a [`Scan`] in the top two bytes.
 #[derive(Clone, Copy)]
@@ -128,9 +129,7 @@ impl Marker {
             let (position, size, scan) = (page.position(word), page.size.get(), page.scan.get());
             let wanted = claim(page, position, &settled) & (scan != Scan::NOTHING);
             let object = start + position * size;
-            for address in [object, (object + size).wrapping_sub(1)] {
-                prefetch(select_unpredictable(wanted, address, settled.as_ptr() as usize));
-            }
+            prefetch(select_unpredictable(wanted, object, settled.as_ptr() as usize));
             (Work::new(object, scan), wanted)
         };
         // SAFETY: the count is exact.
@@ -189,7 +188,10 @@ impl Marker {
         let page = unsafe { Page::of(work.address()) }.first();
         match (page.kind.get(), page.scan.get().words()) {
             (Kind::Large, _) => self.scan_large(page, work.address()),
-            _ if work.scan() == Scan::BLOCK => self.scan_slot(page, work.address()),
+            _ if work.scan() == Scan::BLOCK => {
+                self.prefetch_upcoming();
+                self.scan_slot(page, work.address());
+            }
             (_, 0) => {
                 page.marks().for_each(State::Marked, |at| self.scan_slot(page, page.address(at)));
             }
@@ -198,6 +200,14 @@ impl Marker {
                 page.marks()
                     .for_each(State::Marked, |at| self.scan_small(start + at * size, words));
             }
+        }
+    }
+
+    /// Stacking an object fetches only its first line, and near a wide one there are likely more.
+    #[inline(always)]
+    fn prefetch_upcoming(&self) {
+        if let Some(upcoming) = self.stack.iter().nth_back(3) {
+            (0..4).for_each(|line| prefetch(upcoming.address() + line * CACHE_LINE));
         }
     }
 

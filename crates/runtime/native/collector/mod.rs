@@ -200,6 +200,7 @@ pub extern "C" fn rgc_collect() {
     Mutator::current();
     let mut heap = HEAP.lock();
     heap.policy.forget_peak();
+    heap.arena.forget_regret();
     heap.collect(Extent::Major);
 }
 

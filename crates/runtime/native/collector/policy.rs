@@ -11,7 +11,7 @@ const NURSERY: usize = 16 * MIB;
 /// Free memory that is never worth giving back.
 const KEPT: usize = 16 * MIB;
 /// About how many bytes can be marked in the time that the system takes to supply a new one.
-const FAULT_COST: usize = 8;
+const FAULT_COST: usize = 4;
 /// Old objects are first suspected of being dead after this many times their size was allocated.
 const FIRST_PATIENCE: usize = 8;
 
@@ -131,6 +131,10 @@ impl Policy {
         } else if self.suspects_old_objects() {
             self.patience *= 2;
         }
+        if self.survived > self.live {
+            // What the minor collections kept and is still alive was not wasted work.
+            self.minor_yield = self.minor_yield.min(self.survived.saturating_sub(live));
+        }
         (self.live, self.turnover) = (live, 0);
         self.marked += live;
         self.minor_yield = self.minor_yield / 16 * 15;
@@ -140,7 +144,7 @@ impl Policy {
     /// much as the marking so far would have paid for, within bounds.
     fn headroom(&self) -> usize {
         let most = self.live + (self.live / 4).min(HEADROOM);
-        HEADROOM + (self.marked / FAULT_COST).clamp(self.live / 3, most)
+        HEADROOM + (self.marked / FAULT_COST).clamp(self.live / 2, most)
     }
 
     /// Without this, a large structure that died would stay for as long as nothing else grew old.

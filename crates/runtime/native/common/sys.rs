@@ -28,6 +28,7 @@ const SA_SIGINFO: c_int = 4;
 const READ_AND_WRITE: c_int = 3;
 const PRIVATE_AND_ANONYMOUS: c_int = 0x22;
 const CLOCK_MONOTONIC: c_int = 1;
+const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
 
 pub type SignalSet = [u64; 16];
 pub type SignalHandler = extern "C" fn(c_int, &SignalInfo, &SignalContext);
@@ -178,8 +179,17 @@ pub fn setting(name: &CStr) -> Option<&'static [u8]> {
 }
 
 pub fn monotonic_nanoseconds() -> u64 {
+    nanoseconds(CLOCK_MONOTONIC)
+}
+
+/// The processor time that the calling thread has used.
+pub fn thread_nanoseconds() -> u64 {
+    nanoseconds(CLOCK_THREAD_CPUTIME_ID)
+}
+
+fn nanoseconds(clock: c_int) -> u64 {
     let mut time = Timespec::default();
-    clock_gettime(CLOCK_MONOTONIC, &mut time);
+    clock_gettime(clock, &mut time);
     time.seconds * 1_000_000_000 + time.nanoseconds
 }
 
