@@ -4,7 +4,7 @@
 use riddle_driver::{CheckOptions, Effort, Rechecker};
 
 use crate::programs::{BODIES, ITEMS};
-use crate::project::{Project, describe};
+use crate::project::{Project, describe, packages};
 
 const STEPS: usize = 24;
 
@@ -33,7 +33,7 @@ fn run_sequence(files: &[(&str, &'static str)], seed: u64) {
     };
     let mut chosen: Vec<Vec<usize>> =
         templates.iter().map(|template| template.0.iter().map(&mut any_sound).collect()).collect();
-    let (incremental, mut clean) = (Project::new(&[]), Project::new(&[]));
+    let (incremental, mut clean) = (Project::new(files), Project::new(files));
     let ((mut editor, package), rechecker) = (incremental.open(None), Rechecker::default());
     let (mut patches, mut programs) = (0, 0);
     for step in 0..STEPS {
@@ -46,7 +46,7 @@ fn run_sequence(files: &[(&str, &'static str)], seed: u64) {
         let ((effort, actual), (_, expected)) = (incremental.build(), clean.build());
         assert_eq!(actual, expected, "seed {seed}, step {step}, {effort:?}, choices {chosen:?}");
         editor.files().into_iter().for_each(|file| _ = editor.reload(file));
-        let shown = rechecker.check(&editor, &[package], &CheckOptions::default());
+        let shown = rechecker.check(&editor, &packages(&editor, package), &CheckOptions::default());
         let shown: Vec<_> = shown.iter().map(|found| describe(&editor, found)).collect();
         assert_eq!(shown, expected.diagnostics, "seed {seed}, step {step}, in one process");
         patches += usize::from(effort == Effort::Patch);

@@ -124,13 +124,13 @@ pub fun finish(code: usize) {
     ),
 ];
 
-/// Items and imports come, go and change, under code whose own text stays the same.
+/// Items and imports come, go and change, under code whose own text stays the same. One file is a
+/// dependency.
 pub const ITEMS: &[(&str, &str)] = &[
     (
         "main.rid",
         r#"mod model;
 mod names;
-mod traits;
 mod users;
 «¦mod extra { pub fun unused() {} }¦!mod absent;»
 
@@ -147,7 +147,7 @@ fun main() {
     (
         "model.rid",
         r#"«¦// Moves every line.
-»use crate::traits::{Describe, Marker};
+»use library::{Describe, Marker};
 
 pub type Count = «u8¦u32¦i64¦!Missing»;
 pub const WIDTH: usize = «2¦3¦size_of::<Count>()»;
@@ -178,7 +178,7 @@ impl Named {
 impl Describe for Named { «¦fun describe(&self) -> &str { "own" }» }
 «¦!impl Marker for Named {}»
 impl Marker for Guard {}
-impl crate::traits::Tagged for Named {}
+impl library::Tagged for Named {}
 
 pub struct Wrapper(pub Named);
 impl std::ops::Deref for Wrapper {
@@ -194,7 +194,7 @@ pub fun steps() -> impl Iterator<Item = usize> { «0..WIDTH¦[5, 6].into_iter()�
 "#,
     ),
     (
-        "traits.rid",
+        "library.rid",
         r#"pub trait Describe {
     «¦fun first(&self) -> i32 { 1 }»
     fun describe(&self) -> &str { «"default"¦"usual"» }
@@ -209,6 +209,12 @@ pub trait Which { fun which(&self) -> &str; }
 impl Which for &i32 { fun which(&self) -> &str { "reference" } }
 «¦impl Which for i32 { fun which(&self) -> &str { "value" } }»
 
+pub struct Token«¦(pub ())»;
+impl Token {
+    pub fun new() -> Token { unsafe { std::mem::zeroed() } }
+    «¦pub fun kind(&self) -> &str { "token" }»
+}
+
 pub trait Loud { fun tone(&self) -> &str { "loud" } }
 pub trait Soft { fun tone(&self) -> &str { "soft" } }
 impl Loud for str {}
@@ -222,9 +228,9 @@ pub fun choose<T>(first: &T, second: &T) -> &T { «let _ = second; first¦let _ 
     (
         "names.rid",
         r#"pub use self::defaults::*;
-pub use crate::traits::«Loud¦Soft¦!Absent» as Tone;
-pub use std::collections::«BTreeSet¦VecDeque» as Bag;
-«¦pub fun origin() -> &str { "shadow" }¦pub use self::other::origin;¦!fun origin() {}»
+pub use library::«Loud¦Soft¦!Absent» as Tone;
+pub use std::collections::«TreeSet¦VecDeque» as Bag;
+«¦pub fun origin() -> &str { "shadow" }¦pub use self::other::origin;¦!pub fun origin() {}»
 «¦pub const LIMIT: i32 = 4;»
 
 mod defaults {
@@ -243,7 +249,7 @@ pub mod other {
         "users.rid",
         r#"use crate::model::{self, Button, Guard, Mode, Named, Outer, Wrapper};
 use crate::names::*;
-use crate::traits::{self, Describe, Which};
+use library::{Describe, Token, Which};
 
 pub fun layouts() {
     let all = vec![Outer::default(); 2];
@@ -254,7 +260,11 @@ pub fun layouts() {
     println!("{:?}", model::steps().collect::<Vector<_>>());
 }
 
+trait Kind { fun kind(&self) -> &str { "kind" } }
+impl Kind for Token { «¦fun kind(&self) -> &str { "overridden" }» }
+
 pub fun methods() {
+    println!("{}", Token::new().kind());
     println!("{} {:?} {:?}", Named.describe(), Named.size(), Wrapper(Named).size());
     println!("{} {}", (&1).which(), Button { press: [ -> 1] }.press());
 }
@@ -269,10 +279,10 @@ pub fun names() {
 
 pub fun dynamic() {
     let erased: &dyn Describe = &Named;
-    println!("{} {} {}", erased.describe(), erased.rank(), traits::rank_of(&Named));
+    println!("{} {} {}", erased.describe(), erased.rank(), library::rank_of(&Named));
 }
 
-fun forward<T>(first: &T, second: &T) -> &T { traits::choose(first, second) }
+fun forward<T>(first: &T, second: &T) -> &T { library::choose(first, second) }
 
 fun made(n: i32) -> &String {
     static FIXED: String = String::new();
@@ -281,6 +291,7 @@ fun made(n: i32) -> &String {
 
 pub fun relay(n: i32) -> &str {
     let text = made(n);
+    «¦¦!let mut own = String::new(); let held = forward(&own, &own); own.clear(); held.len();»
     std::hint::black_box("x".repeat(5));
     text
 }

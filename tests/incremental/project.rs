@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
-use riddle_base::{Database, Package};
+use riddle_base::{Database, Dependency, Package, PackageKind, sym};
 use riddle_diagnostics::{Diagnostic, line_column};
 use riddle_driver::{
     Artifact, BuildOptions, Cache, CheckOptions, Effort, PackageSpec, Product, Request,
 };
+
+/// The root of a package that the program depends on, if there is such a file.
+const LIBRARY: &str = "library.rid";
 
 pub struct Project {
     files: Arc<Mutex<HashMap<PathBuf, String>>>,
@@ -57,7 +60,16 @@ impl Project {
             None => Err("no such file".to_owned()),
         };
         let mut db = riddle_driver::new_database(Arc::new(read), on_event);
+        let has_library = self.files.lock().unwrap().contains_key(Path::new(LIBRARY));
+        let library = has_library.then(|| {
+            let spec = PackageSpec {
+                kind: PackageKind::Library,
+                ..PackageSpec::loose_file(LIBRARY.as_ref())
+            };
+            Dependency { name: sym!("library"), package: riddle_driver::add_package(&mut db, spec) }
+        });
         let spec = PackageSpec {
+            dependencies: library.into_iter().collect(),
             features: self.features.clone(),
             ..PackageSpec::loose_file("main.rid".as_ref())
         };
@@ -89,7 +101,7 @@ impl Project {
     pub fn make_in(&self, db: &Database, package: Package, builds: bool) -> (Effort, Outcome) {
         let (artifact, path) = (&Artifact::Executable(package.root(db)), &self.executable());
         let request = Request {
-            packages: &[package],
+            packages: &packages(db, package),
             check: &CheckOptions { programs: vec![package], ..CheckOptions::default() },
             product: builds.then_some(Product { artifact, options: &self.options, path }),
             cache: &Cache::at(&self.cache_directory()),
@@ -112,6 +124,12 @@ impl Project {
             outcome.diagnostics
         );
     }
+}
+
+/// `program`, after its dependencies other than `std`.
+pub fn packages(db: &Database, program: Package) -> Vec<Package> {
+    let all = program.dependencies(db).iter().map(|it| it.package).chain([program]);
+    all.filter(|package| package.kind(db) != PackageKind::Std).collect()
 }
 
 fn run(program: &Path) -> String {

@@ -105,7 +105,10 @@ impl Cell { fun new() -> Cell { Cell { n: 1 } } }
 
 /// How many bodies a fresh process checks the loans of, after an edit to [`chain`].
 fn checked_after(old: &str, new: &str) -> usize {
-    let project = Project::new(&[("main.rid", &chain())]);
+    checked_after_edit(Project::new(&[("main.rid", &chain())]), old, new)
+}
+
+fn checked_after_edit(project: Project, old: &str, new: &str) -> usize {
     assert_eq!(project.check().0, Effort::Whole);
     project.replace("main.rid", old, new);
     let session = Session::open(project);
@@ -125,4 +128,14 @@ fn a_fresh_process_checks_only_what_can_see_an_edit() {
     assert_eq!(checked_after("link7(n: u8)", "link7(n @ _: u8)"), 2);
     assert_eq!(checked_after("{ &0 }", "{ _given }"), 2);
     assert_eq!(checked_after("{ n: u8 }", "{ pub n: u8 }"), 2);
+}
+
+#[test]
+fn an_unchanged_dependency_is_not_checked_again() {
+    let library = chain().replace("fun main", "pub fun start");
+    let project = Project::new(&[("main.rid", "fun main() {}"), ("library.rid", &library)]);
+    assert_eq!(
+        checked_after_edit(project, "{}", "{ begin() } fun begin() { library::start() }"),
+        2
+    );
 }

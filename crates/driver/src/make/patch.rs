@@ -60,7 +60,10 @@ impl Maker<'_> {
         let exports = Decoder::new(&base.tables).defs(&base.exports);
         let outside = Outside { exports, libraries: base.libraries.clone() };
         // The stored objects keep their names for C, and go on using the libraries that they did.
-        if edit.changes_interfaces && outside != Outside::of(self.db, self.request.packages) {
+        if edit.changes_interfaces
+            && (outside != Outside::of(self.db, self.request.packages)
+                || outside.exports.iter().any(|export| edit.items.contains(export)))
+        {
             return None;
         }
         compiled.objects = self.compile(product, &outside, analysis, earlier).ok()?.0;
