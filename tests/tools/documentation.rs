@@ -26,6 +26,8 @@ pub fun shorter(first: &str, second: &str, limit: &usize) -> Option<&str> {
     Some(if first.len() < *limit { first } else { second })
 }
 
+pub const LIMIT: usize = 80;
+
 pub fun label(id: i32) -> &str {
     let text = format!("{id}");
     &text
@@ -50,6 +52,7 @@ fn pages_show_summaries_and_links_and_keep_text_as_text() {
         "<a href=\"../std/option/index.html#Option\">Option</a>",
         "<a href=\"../app/index.html#Lexer\"><code>Lexer</code></a>",
         "<a href=\"../app/index.html#Lexer.word\"><code>Lexer::word</code></a>",
+        "LIMIT: usize = <span class=\"literal\">80</span></pre>",
         "&lt;script&gt;",
     ] {
         assert!(page.contains(expected), "no {expected:?} in:\n{page}");

@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::{escape, push_escaped};
 
+/// The most tokens of a constant's value that are shown.
+const MAX_VALUE_TOKENS: u32 = 16;
+
 /// The declaration of one item, which its fields and variants are part of.
 pub struct Declaration<'db> {
     text: &'db str,
@@ -32,7 +35,7 @@ impl<'db> Declaration<'db> {
         }
     }
 
-    /// The item without its attributes, and without its body, members or value.
+    /// The item without its attributes, and without its body, its members or a long value.
     pub fn header(&self, kind: DefKind, link: &dyn Fn(DefId) -> Option<String>) -> String {
         let start = self.after_attributes(self.span.lo);
         let mut end = start;
@@ -40,7 +43,12 @@ impl<'db> Declaration<'db> {
             match self.tokens.kinds[end as usize] {
                 TokenKind::OpenBrace | TokenKind::Semi => break,
                 TokenKind::OpenParen if kind == DefKind::Struct && end > start + 1 => break,
-                TokenKind::Eq if matches!(kind, DefKind::Const | DefKind::Static) => break,
+                TokenKind::Eq if matches!(kind, DefKind::Const | DefKind::Static) => {
+                    if kind == DefKind::Const && self.span.hi - end <= MAX_VALUE_TOKENS {
+                        end = self.span.hi - 1;
+                    }
+                    break;
+                }
                 token if token.is_opening() => end = self.tokens.partners[end as usize] + 1,
                 _ => end += 1,
             }
