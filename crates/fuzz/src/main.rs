@@ -11,7 +11,7 @@ use riddle_fuzz::{Generator, Scale, Target, Tools};
 /// Tests the Riddle tools against rustc, on mutated input, and at their limits.
 #[derive(Parser)]
 struct Options {
-    /// The directory that holds riddlec, riddle and clue [default: the one that holds this program]
+    /// The directory that holds riddlec, riddle and clue [default: the one above this program's]
     #[arg(long, global = true)]
     tools: Option<PathBuf>,
     /// The first seed
@@ -56,8 +56,8 @@ enum Instrument {
 
 /// Returns whether all is well.
 fn run(options: Options) -> io::Result<bool> {
-    let beside = std::env::current_exe()?.with_file_name("");
-    let tools = Tools::new(&options.tools.unwrap_or(beside))?;
+    let above = std::env::current_exe()?.with_file_name("..");
+    let tools = Tools::new(&options.tools.unwrap_or(above))?;
     let report = match options.instrument {
         Instrument::Compare { generator, count } => {
             riddle_fuzz::compare(&tools, generator, options.seed..options.seed + count)
