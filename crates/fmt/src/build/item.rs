@@ -50,7 +50,6 @@ impl Builder<'_> {
                 let mut items = ast[items].iter();
                 self.braces(Kind::HardLine, |this| items.next().map(|&id| this.item(id)));
             }
-
             ItemKind::Const { value: Some(ast::Body::Parsed { expr, .. }), .. }
             | ItemKind::Static { value: Some(ast::Body::Parsed { expr, .. }), .. } => {
                 self.plain(ast[expr].span.lo);

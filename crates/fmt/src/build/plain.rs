@@ -18,7 +18,7 @@ impl Builder<'_> {
         use T::*;
         match (self.previous(), self.kind_at(self.position)) {
             (And | AndAnd, And | AndAnd) | (Lt | Shl, Lt | Shl) => true,
-            (_, Comma | Semi | Colon | Gt) => false,
+            (_, Comma | Semi | Colon | Gt) | (Ident, Not) => false,
             (Not | Star | DotDot, Eq | As | Where | Or | For | OpenBrace) => true,
             (
                 Lt | Shl | PathSep | And | AndAnd | Star | Question | Not | Pound | Minus | DotDot
