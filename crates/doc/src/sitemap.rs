@@ -1,6 +1,6 @@
 //! Decides which items are documented, and on which page.
 
-use riddle_base::{Db, DefId, DefKind};
+use riddle_base::{Db, DefId, DefKind, par_map};
 use riddle_hir::{
     AttrFlags, Res, ScopeEntry, TypeKind, Visibility, attrs, impl_data, package_impls,
     scope_entries, std_root, visibility,
@@ -66,20 +66,32 @@ impl Sitemap {
         self.shows(db, def, visibility(db, def))
     }
 
+    /// Goes down a level of modules at a time, on every thread.
     fn add_package(&mut self, db: &dyn Db, root: DefId) {
         let mut next = self.modules.len();
-        self.add_module(db, root, root.name().as_str(), None);
+        self.add_module(root, root.name().as_str(), None);
         while next < self.modules.len() {
-            for entry in self.modules[next].entries.clone() {
-                if entry.def.kind() == DefKind::Module && entry.def.is_within(root) {
-                    self.add_module(db, entry.def, entry.name.as_str(), Some(next));
+            let level = par_map(db, &self.modules[next..], |db, it| self.offered(db, it.def));
+            for entries in level {
+                let is_own = |def: DefId| def.kind() == DefKind::Module && def.is_within(root);
+                for entry in entries.iter().filter(|entry| is_own(entry.def)) {
+                    self.add_module(entry.def, entry.name.as_str(), Some(next));
                 }
+                self.modules[next].entries = entries;
+                next += 1;
             }
-            next += 1;
         }
     }
 
-    fn add_module(&mut self, db: &dyn Db, def: DefId, name: &str, parent: Option<usize>) {
+    fn offered(&self, db: &dyn Db, module: DefId) -> Vec<ScopeEntry> {
+        let is_offered = |entry: &&ScopeEntry| {
+            (entry.def.parent() == Some(module) || entry.visibility == Visibility::Public)
+                && self.shows(db, entry.def, entry.visibility)
+        };
+        scope_entries(db, module).iter().filter(is_offered).copied().collect()
+    }
+
+    fn add_module(&mut self, def: DefId, name: &str, parent: Option<usize>) {
         if self.homes.contains_key(&def) {
             return;
         }
@@ -93,15 +105,16 @@ impl Sitemap {
                 twins => (name.to_owned(), format!("{name}-{}", twins + 1)),
             },
         };
-        let offered = |entry: &&ScopeEntry| {
-            let declared_here = entry.def.parent() == Some(def);
-            (declared_here || entry.visibility == Visibility::Public)
-                && self.shows(db, entry.def, entry.visibility)
-        };
-        let entries = scope_entries(db, def).iter().filter(offered).copied().collect();
         let file = format!("{directory}/index.html");
         self.homes.insert(def, self.modules.len());
-        self.modules.push(Module { def, path, file, parent, entries, loose_impls: Vec::new() });
+        self.modules.push(Module {
+            def,
+            path,
+            file,
+            parent,
+            entries: Vec::new(),
+            loose_impls: Vec::new(),
+        });
     }
 
     /// An item is shown where it is declared, or else in the nearest module that passes it on.

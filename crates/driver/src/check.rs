@@ -89,7 +89,7 @@ pub(crate) fn check_against<'db>(
         (!crate::process::has_panicked()).then(|| pass("borrows and escapes", check)).unzip()
     };
     let (in_packages, (analysis, in_borrows)) =
-        beside(db, |db| check_packages(db, packages), borrows);
+        beside(db, |db| check_packages(db, packages, options), borrows);
     let findings = Findings { in_items, in_packages, in_borrows: in_borrows.unwrap_or_default() };
     let diagnostics = conclude(db, &findings, options);
     Checked { db, packages: packages.to_vec(), diagnostics, analysis, findings }
@@ -107,10 +107,16 @@ pub(crate) fn check_items(db: &dyn Db, items: &[DefId]) -> Vec<(DefId, Diagnosti
     items.iter().zip(found).flat_map(|(&def, found)| std::iter::repeat(def).zip(found)).collect()
 }
 
-pub(crate) fn check_packages(db: &dyn Db, packages: &[Package]) -> Vec<Diagnostic> {
+pub(crate) fn check_packages(
+    db: &dyn Db,
+    packages: &[Package],
+    options: &CheckOptions,
+) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     pass("lints", || {
-        packages.iter().for_each(|&package| stages::check_package(db, package, &mut found))
+        for &package in packages {
+            stages::check_package(db, package, options.quiet.contains(&package), &mut found);
+        }
     });
     found
 }

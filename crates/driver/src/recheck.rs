@@ -58,7 +58,7 @@ impl<'a> Recheck<'a> {
         let had_errors = base.item_findings.iter().any(|(_, found)| found.is_error());
         let is_outdated = shows_lints && (edit.changes_mentions || had_errors);
         let in_packages = match edit.changes_interfaces || is_outdated {
-            true => check::check_packages(db, packages),
+            true => check::check_packages(db, packages, options),
             false => base.package_findings.iter().map(|it| it.decode(db, &decoder)).collect(),
         };
         let findings = Findings { in_items, in_packages, in_borrows };

@@ -30,9 +30,16 @@ pub(crate) fn check_body(db: &dyn Db, def: DefId, found: &mut Vec<Diagnostic>) {
     found.extend(riddle_lower::const_diagnostics(db, def));
 }
 
-/// Checks that look at a whole package.
-pub(crate) fn check_package(db: &dyn Db, package: Package, found: &mut Vec<Diagnostic>) {
-    found.extend(riddle_hir::package_lints(db, package).iter().cloned());
+/// Checks that look at a whole package. Nobody is shown the lints of one that `is_quiet`.
+pub(crate) fn check_package(
+    db: &dyn Db,
+    package: Package,
+    is_quiet: bool,
+    found: &mut Vec<Diagnostic>,
+) {
+    if !is_quiet {
+        found.extend(riddle_hir::package_lints(db, package).iter().cloned());
+    }
     found.extend(riddle_types::check_package(db, package));
 }
 

@@ -133,7 +133,7 @@ pub enum Action {
     )]
     Watch {
         #[command(subcommand)]
-        task: Option<Task>,
+        task: Option<Box<Task>>,
         #[command(flatten)]
         options: Build,
     },

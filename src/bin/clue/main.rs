@@ -51,7 +51,7 @@ fn perform(context: &mut Context, action: &Action) -> Result<i32> {
         Action::Build(options) => done(compile::build(context, options)),
         Action::Run(options) => compile::run(context, options),
         Action::Test(options) => testing::test(context, options),
-        Action::Watch { task, options } => watch::watch(context, task.as_ref(), options),
+        Action::Watch { task, options } => watch::watch(context, task.as_deref(), options),
         Action::Add(options) => done(dependencies::add(context, options)),
         Action::Remove(options) => done(dependencies::remove(context, options)),
         Action::Fetch { place } => done(dependencies::fetch(context, place)),
