@@ -88,6 +88,10 @@ impl Heap {
 
     fn mark(&mut self, extent: Extent, mutators: &[&Mutator]) {
         self.marker.begin(self.arena.addresses());
+        // What is left in a freed slot keeps nothing alive, even if a stale word points at it.
+        for mutator in mutators {
+            mutator.caches.for_each(|page, position| page.marks().set(position, State::Vacant));
+        }
         match extent {
             Extent::Major => self.forget_marks(),
             Extent::Minor => self.revisit_old_objects(),
