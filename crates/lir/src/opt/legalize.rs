@@ -1,10 +1,12 @@
 //! The last pass: expands the operations that backends need not know.
 
 use riddle_base::Symbol;
+use rustc_hash::FxHashSet;
 
 use super::{Consumer, Context, counted, finish, fold, heap, pair, promote, run, sweep, unroll};
 use crate::{
     BinaryOp, Builder, Callee, CastOp, CompareOp, Function, Op, OverflowOp, Type, UnaryOp, Value,
+    ValueData,
 };
 
 const MAX_UNROLLED_DEPTH: usize = 3;
@@ -44,6 +46,9 @@ pub(crate) fn legalize(function: Function, context: &dyn Context) -> Function {
         true => fold(builder, context),
         false => sweep(builder),
     }
+    if counts_loops {
+        multiply_by_shifting(builder);
+    }
     heap::sink(builder);
     if unrolled {
         run(builder, "pairing", pair::run);
@@ -66,6 +71,22 @@ fn unroll_loops(builder: &mut Builder, context: &dyn Context) -> bool {
         rounds += 1;
     }
     rounds > 0
+}
+
+/// GCC vectorises no multiplication of `I64`, even by two. An offset stays a product, the form in
+/// which it follows addresses through a loop.
+fn multiply_by_shifting(builder: &mut Builder) {
+    let offset = |value: &ValueData| if let Op::PtrAdd(_, it) = value.op { Some(it) } else { None };
+    let offsets: FxHashSet<Value> = builder.values.values().filter_map(offset).collect();
+    for inst in builder.values.keys().filter(|inst| !offsets.contains(inst)) {
+        if let Op::Binary(BinaryOp::Mul, a, by) = *builder.op(inst)
+            && builder.ty(inst) == Type::I64
+            && let Some(factor) = builder.constant(by).filter(|factor| factor.is_power_of_two())
+        {
+            builder.values[inst].op =
+                Op::Binary(BinaryOp::Shl, a, builder.word(factor.ilog2().into()));
+        }
+    }
 }
 
 /// Whether `inst` only says that a payload is not its enum's niche, which jump threading has used.
