@@ -1,7 +1,7 @@
 //! The cache and the built-in linker, from the outside.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use crate::sandbox::{HELLO, Sandbox};
@@ -147,4 +147,23 @@ fn the_oldest_entries_go_when_the_cache_is_full() {
         Sandbox::new(&[("a.rid", HELLO), (&old, &"x".repeat(2 << 20)), (foreign, "mine")]);
     sandbox.ok("RIDDLE_CACHE_LIMIT=1 riddlec a.rid -o a");
     assert!(!sandbox.path(&old).exists() && sandbox.path(foreign).exists());
+}
+
+#[test]
+fn a_second_checkout_compiles_no_c_under_ccache() {
+    if Command::new("ccache").arg("--version").output().is_err() {
+        return eprintln!("skipped: `ccache` is not installed");
+    }
+    let sandbox = Sandbox::new(&[("one/a.rid", HELLO), ("two/a.rid", HELLO)]);
+    let [first, second] = ["one", "two"].map(|checkout| {
+        let line =
+            format!("cd {checkout} && RIDDLE_CACHE_LIMIT=0 'CC=ccache cc' riddlec -O a.rid -o a");
+        let log = format!("{checkout}.log");
+        let mut build = sandbox.command(&line);
+        build.env("CCACHE_DIR", sandbox.path("ccache")).env("CCACHE_STATSLOG", sandbox.path(&log));
+        assert!(build.status().unwrap().success());
+        sandbox.read(&log).contains("\ncache_miss\n")
+    });
+    assert!(first && !second);
+    sandbox.ok("./two/a").prints("hello\n");
 }
