@@ -41,14 +41,15 @@ impl Case {
         rest.map(|rest| rest.trim_start_matches(':').trim())
     }
 
-    fn words(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.directive(name).unwrap_or_default().split_whitespace()
+    fn words(&self, name: &str) -> Vec<String> {
+        self.directive(name).and_then(shlex::split).unwrap_or_default()
     }
 
     /// Writes `case.c`, and the runtime beside it.
     fn generate(&self, tools: &Tools) -> io::Result<Outcome> {
-        let path = self.path.to_string_lossy();
-        let mut arguments: Vec<_> = [&*path].into_iter().chain(self.words("flags")).collect();
+        let (path, flags) = (self.path.to_string_lossy(), self.words("flags"));
+        let mut arguments = vec![&*path];
+        arguments.extend(flags.iter().map(String::as_str));
         let runtime = [&arguments[..], &["--emit=runtime", "-o", "."]].concat();
         let outcome = tools.tool("riddlec", &runtime)?;
         if self.directive("profiles").is_none_or(|profiles| profiles.contains("release")) {
@@ -81,7 +82,7 @@ impl Case {
         }
         let mut run = tools.command("./case");
         run.args(self.words("args")).env("ASAN_OPTIONS", SANITIZER_OPTIONS);
-        run.envs(self.words("env").filter_map(|setting| setting.split_once('=')));
+        run.envs(self.words("env").iter().filter_map(|setting| setting.split_once('=')));
         run.envs(self.directive("heavy").is_none().then_some(("RGC_STRESS", "1")));
         if let Ok(input) = File::open(self.path.with_extension("stdin")) {
             run.stdin(input);
@@ -100,7 +101,7 @@ impl Case {
 pub fn sanitize(tools: &Tools, corpus: &Path, compilers: &[String]) -> io::Result<Report> {
     let mut report = Report::default();
     for case in programs(corpus)?.into_iter().filter_map(Case::read) {
-        if case.words("flags").any(|flag| ["-l", "--runtime"].contains(&flag)) {
+        if case.words("flags").iter().any(|flag| flag == "-l" || flag == "--runtime") {
             report.count("left out, as they link other code");
             continue;
         }
