@@ -41,7 +41,8 @@ fn mutated_input_breaks_no_tool() {
 
 #[test]
 fn generated_c_is_strict_and_clean_under_sanitizers() {
-    let report = clean(|tools| riddle_fuzz::sanitize(tools, &corpus("drops"), &["cc".to_owned()]));
+    let report =
+        clean(|tools| riddle_fuzz::sanitize(tools, &corpus("miscompiles"), &["cc".to_owned()]));
     assert!(report.counts["clean with cc"] > 0, "{report}");
 }
 

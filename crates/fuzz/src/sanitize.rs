@@ -47,16 +47,18 @@ impl Case {
 
     /// Writes `case.c`, and the runtime beside it.
     fn generate(&self, tools: &Tools) -> io::Result<Outcome> {
-        let (path, flags) = (self.path.to_string_lossy(), self.words("flags"));
-        let mut arguments = vec![&*path];
-        arguments.extend(flags.iter().map(String::as_str));
-        let runtime = [&arguments[..], &["--emit=runtime", "-o", "."]].concat();
-        let outcome = tools.tool("riddlec", &runtime)?;
-        if self.directive("profiles").is_none_or(|profiles| profiles.contains("release")) {
-            arguments.push("-O");
+        let riddlec = |flags: &[&str], output| {
+            let mut command = tools.tool_command("riddlec");
+            // A case may test its own file's name.
+            command.current_dir(self.path.with_file_name("")).args(self.path.file_name());
+            finish(command.args(self.words("flags")).args(flags).arg("-o").arg(tools.path(output)))
+        };
+        let runtime = riddlec(&["--emit=runtime"], "")?;
+        match self.directive("profiles").is_none_or(|profiles| profiles.contains("release")) {
+            _ if !runtime.succeeded() => Ok(runtime),
+            true => riddlec(&["--backend=c", "-O"], "case.c"),
+            false => riddlec(&["--backend=c"], "case.c"),
         }
-        arguments.extend(["--backend=c", "-o", "case.c"]);
-        if outcome.succeeded() { tools.tool("riddlec", &arguments) } else { Ok(outcome) }
     }
 
     fn build(&self, tools: &Tools, compiler: &str) -> io::Result<Outcome> {

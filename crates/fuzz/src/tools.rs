@@ -95,13 +95,18 @@ impl Tools {
 
     /// Runs one of the tools under test.
     pub(crate) fn tool(&self, name: &str, arguments: &[&str]) -> io::Result<Outcome> {
+        finish(self.tool_command(name).args(arguments))
+    }
+
+    pub(crate) fn tool_command(&self, name: &str) -> Command {
         let mut command = self.command("sh");
         command.args([
             "-c",
             &format!("ulimit -d {MEMORY} && ulimit -t {PROCESSOR_SECONDS} && exec \"$@\""),
             "sh",
         ]);
-        finish(command.arg(self.directory.join(name)).args(arguments))
+        command.arg(self.directory.join(name));
+        command
     }
 
     /// Runs any other program.

@@ -7,6 +7,8 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+/* `restrict` allows two arguments to be the same object, as long as nothing writes to it. */
+#pragma GCC diagnostic ignored "-Wrestrict"
 #endif
 
 /* Integers are unsigned, so that they wrap; an operation that needs a sign casts to the i types. */
