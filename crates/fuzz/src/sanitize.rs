@@ -17,8 +17,9 @@ const STRICT: &[&str] = &[
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
 ];
-/// The collector finds roots on the real stack, and frees nothing at exit.
-const SANITIZER_OPTIONS: &str = "detect_stack_use_after_return=0:detect_leaks=0";
+/// The collector finds roots on the real stack and frees nothing at exit, and `try_reserve` may fail.
+const SANITIZER_OPTIONS: &str =
+    "detect_stack_use_after_return=0:detect_leaks=0:allocator_may_return_null=1";
 
 /// A test program that is meant to be run.
 struct Case {
