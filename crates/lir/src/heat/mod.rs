@@ -21,6 +21,8 @@ use crate::{
 
 /// A C compiler spends some hundred thousand times longer on an instruction than a run of it takes.
 const MAX_RARE_RUNS: u128 = 4096;
+/// A C compiler's time grows faster than a function, so a larger one must be hot itself to go there.
+const MAX_LENDER_VALUES: usize = 4096;
 
 /// Where a definition names another, outside the paths that end in a panic.
 struct Mention<'a> {
@@ -117,7 +119,7 @@ impl<'a> Survey<'a> {
             demand
                 .add(calls.saturating_mul(runs[block]), call.args.iter().map(|&it| bounds.of(it)));
             let lends = call.args.iter().any(|&arg| matches!(function.op(arg), Op::Alloca(..)));
-            demand.lender = lends.then_some(node);
+            demand.lender = (lends && function.values.len() <= MAX_LENDER_VALUES).then_some(node);
         }
         let most = function.blocks.keys().map(|block| runs[block]).max();
         calls.saturating_mul(most.unwrap_or(1)) > MAX_RARE_RUNS
