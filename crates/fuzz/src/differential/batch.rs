@@ -169,7 +169,9 @@ impl<'a> Batch<'a> {
             chosen.retain(|&index| !errors.contains_key(&Some(index)));
         }
         for &index in &chosen {
-            if let Some(Some(message)) = rejections.get(&index) {
+            if let Some(Some(message)) = rejections.get(&index)
+                && !lies_beyond_64_bits(message)
+            {
                 self.fail(index, Kind::Accepted, message);
             }
         }
@@ -207,4 +209,9 @@ fn first_difference(expected: &str, found: &str) -> String {
     let mut pairs = expected.lines().chain(["the end"]).zip(found.lines().chain(["the end"]));
     let (expected, found) = pairs.find(|pair| pair.0 != pair.1).unwrap_or_default();
     format!("expected `{expected}`, found `{found}`")
+}
+
+/// Rustc wants a `match` to cover values of `isize` and `usize` that the target does not have.
+fn lies_beyond_64_bits(message: &str) -> bool {
+    message.contains("size::MAX..") || message.contains("..isize::MIN")
 }
