@@ -474,6 +474,16 @@ def warm_workspaces(
     return workspaces
 
 
+def turns(rows: list[Row], languages: list[str], runs: int) -> Iterator[tuple[Row, str]]:
+    """Interleaves the languages over the rows, and leaves out each pair that has failed."""
+    for run in range(runs):
+        note(f"run {run + 1} of {runs}")
+        for row in rows:
+            for language in rotated(languages, run):
+                if language not in row.failures:
+                    yield row, language
+
+
 def measure_compile(args: argparse.Namespace, languages: list[str], scratch: Path) -> list[Row]:
     check_names("--only", args.only, MEASURES)
     rows = [Row(name, "compile") for name in MEASURES if not args.only or name in args.only]
@@ -481,13 +491,9 @@ def measure_compile(args: argparse.Namespace, languages: list[str], scratch: Pat
 
     # The release build goes last, so that the two rebuilds can start from the debug build.
     ordered = sorted(rows, key=lambda row: row.name == "release")
-    for run in range(args.runs):
-        note(f"run {run + 1} of {args.runs}")
-        for row in ordered:
-            for language in rotated(languages, run):
-                if language not in row.failures:
-                    with row.catching(language):
-                        row.record(language, workspaces[language].measure(row.name))
+    for row, language in turns(ordered, languages, args.runs):
+        with row.catching(language):
+            row.record(language, workspaces[language].measure(row.name))
     check_checksums(rows)
     return rows
 
@@ -523,13 +529,9 @@ def measure_tools(args: argparse.Namespace, languages: list[str], scratch: Path)
     check_names("--only", args.only, TOOL_MEASURES)
     rows = [Row(name, "tools") for name in TOOL_MEASURES if not args.only or name in args.only]
     workspaces = warm_workspaces(args, languages, scratch, rows)
-    for run in range(args.runs):
-        note(f"run {run + 1} of {args.runs}")
-        for row in rows:
-            for language in rotated(languages, run):
-                if language not in row.failures:
-                    with row.catching(language):
-                        row.record(language, measure_tool(workspaces[language], row.name))
+    for row, language in turns(rows, languages, args.runs):
+        with row.catching(language):
+            row.record(language, measure_tool(workspaces[language], row.name))
     return rows
 
 
